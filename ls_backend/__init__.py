@@ -1,0 +1,1 @@
+"""The application: Label Studio protocol and client, store, rounds, jobs and commands."""

@@ -1,0 +1,3 @@
+from ls_backend.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The `eventscout` command. Each command imports what it needs, so that `--help` is quick."""

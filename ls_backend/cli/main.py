@@ -1,0 +1,24 @@
+import sys
+
+import typer
+
+from ls_backend.cli import on_files, on_projects
+from model.errors import EventscoutError
+
+app = typer.Typer(
+    help="Pre-label event triggers in Label Studio, and find the types that your schema is missing.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+)
+app.add_typer(on_projects.commands)
+app.add_typer(on_files.commands)
+
+
+def main() -> None:
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    try:
+        app()
+    except (EventscoutError, OSError) as error:
+        sys.exit(f"eventscout: {error}")

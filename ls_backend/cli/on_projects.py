@@ -1,0 +1,116 @@
+"""The commands that run the backend, or act on a Label Studio project."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ls_backend.cli.display import say
+from ls_backend.cli.on_files import LabelsTag, TextField
+from ls_backend.logs import start_logging
+from ls_backend.settings import DEFAULT_PORT, load_settings
+from model.errors import EventscoutError
+
+commands = typer.Typer()
+
+Project = Annotated[int, typer.Argument(min=1, help="The number in the project's address.")]
+
+
+@commands.command()
+def demo(
+    data: Annotated[Path | None, typer.Option(help="Your own texts, labelled or not.")] = None,
+    folder: Annotated[
+        Path | None,
+        typer.Option(help="Where the demo keeps its work.", show_default="MODEL_DIR/demo"),
+    ] = None,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="Label Studio's port.")] = 8080,
+    backend_port: Annotated[int, typer.Option(min=1, max=65535)] = DEFAULT_PORT,
+    text_field: TextField = None,
+    labels_tag: LabelsTag = None,
+) -> None:
+    """Start Label Studio and the backend on this machine, with a project ready to label.
+
+    Ctrl-C stops both, and a second run resumes. Example: `eventscout demo --data news.jsonl`
+    """
+    from ls_backend.demo.corpus import built_in
+    from ls_backend.demo.run import run_demo
+    from ls_backend.files.read import read_documents
+
+    documents = (
+        read_documents(data, text_field=text_field, labels_tag=labels_tag) if data else built_in()
+    )
+    folder = (folder or load_settings().model_dir / "demo").resolve()
+    run_demo(documents, data.name if data else "Eventscout demo", folder, port, backend_port)
+
+
+@commands.command()
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535)] = DEFAULT_PORT,
+) -> None:
+    """Run the backend for every connected project.
+
+    Example: `LABEL_STUDIO_URL=http://localhost:8080 LABEL_STUDIO_API_KEY=... eventscout serve`
+    """
+    from ls_backend.server import app
+
+    settings = load_settings()
+    start_logging(settings.log_level)
+    app.serve(settings, host, port)
+
+
+@commands.command()
+def connect(
+    project: Project,
+    labels_tag: LabelsTag = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask on a terminal.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the changes.")] = False,
+) -> None:
+    """Wire a project to the running backend. Running it again changes nothing.
+
+    Example: `eventscout connect 1`
+    """
+    from ls_backend.studio.wiring import Wiring
+
+    wiring = Wiring(load_settings(), project, labels_tag)
+    broken = [link for link in wiring.links() if link.change]
+    if not broken:
+        print(f"Project {project} is connected: nothing to change.")
+        return
+    print(f"Changes to project {project}:", *(f"- {link.change}" for link in broken), sep="\n")
+    if dry_run or not (yes or not sys.stdin.isatty() or typer.confirm("Make them?", default=True)):
+        return
+    wiring.mend(broken)
+    print(
+        f"Connected. The first round is starting: `eventscout doctor {project}` shows how it goes."
+    )
+
+
+@commands.command()
+def doctor(project: Project) -> None:
+    """Check every link between a project and the backend, in both directions.
+
+    Example: `eventscout doctor 1`
+    """
+    from ls_backend.studio.doctor import examine
+
+    faults = 0
+    for sound, finding in examine(load_settings(), project):
+        print("ok  " if sound else "FAIL", finding, flush=True)
+        faults += not sound
+    if faults:
+        raise EventscoutError(f"{faults} of the checks failed.")
+
+
+@commands.command()
+def undo(project: Project, name: Annotated[str, typer.Argument(help="A promoted type.")]) -> None:
+    """Undo a promotion: restore the spans that it relabelled, and remove its label if unused.
+
+    Example: `eventscout undo 1 Disaster`
+    """
+    from ls_backend.backend import Backend
+    from ls_backend.schema.actions import undo_now
+
+    say("Waiting for any running round to end...")
+    print(undo_now(Backend(load_settings()), project, name))

@@ -1,0 +1,1 @@
+"""Label Studio and the backend together on loopback, with a project ready to label."""

@@ -1,0 +1,77 @@
+"""The demo from start to Ctrl-C."""
+
+import signal
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import SecretStr
+
+from ls_backend.cli.display import say, stages
+from ls_backend.credentials import stored_secret
+from ls_backend.demo import services
+from ls_backend.demo.project import find_or_create
+from ls_backend.settings import Settings
+from ls_backend.studio.client import Studio
+from ls_backend.studio.wiring import Wiring
+from model.corpus import Document
+from model.errors import EventscoutError
+
+
+def demo_settings(folder: Path, port: int, backend_port: int) -> Settings:
+    return Settings(
+        label_studio_url=f"http://{services.LOOPBACK}:{port}",
+        label_studio_api_key=SecretStr(stored_secret(folder, "token")),
+        model_dir=folder / "backend",
+        eventscout_backend_url=f"http://{services.LOOPBACK}:{backend_port}",
+    )
+
+
+def run_demo(
+    documents: Sequence[Document], title: str, folder: Path, port: int, backend_port: int
+) -> None:
+    if not any(document.text.strip() for document in documents):
+        raise EventscoutError("The file holds no text.")
+    settings = demo_settings(folder, port, backend_port)
+    for name in {"SIGTERM", "SIGHUP", "SIGINT"} & set(dir(signal)):
+        signal.signal(getattr(signal, name), signal.default_int_handler)
+    with (
+        suppress(KeyboardInterrupt),
+        services.label_studio(folder, port) as studio,
+        services.backend(settings, backend_port) as backend,
+    ):
+        say("Starting Label Studio. The first start takes about a minute.")
+        studio.wait_until_ready()
+        backend.wait_until_ready()
+        say(f"Preparing the project, with {len(documents)} tasks.")
+        wiring = Wiring(settings, find_or_create(Studio(settings), title, documents))
+        wiring.mend([link for link in wiring.links() if link.change])
+        _wait_for_first_round(wiring)
+        print(
+            f"\nReady. Sign in and press “Label All Tasks”.\n\n"
+            f"  Address   {studio.url}/projects/{wiring.project}/data\n"
+            f"  Email     {services.USER}\n"
+            f"  Password  {stored_secret(folder, 'password')}\n\n"
+            f"Ctrl-C stops the demo. Your work stays in {folder}.",
+            flush=True,
+        )
+        while True:
+            time.sleep(1)
+            studio.check_alive()
+            backend.check_alive()
+    say("Stopped.")
+
+
+def _wait_for_first_round(wiring: Wiring) -> None:
+    wiring.call_backend("POST", "/webhook", {"project": {"id": wiring.project}})
+    with stages() as progress:
+        while True:
+            status = wiring.call_backend("GET", f"/status/{wiring.project}")
+            if running := status["running"]:
+                progress(running["stage"], running["done"], running["total"])
+            elif status["round"]:
+                return
+            elif status["last"] and (not status["waiting"] or status["last"]["failed"]):
+                raise EventscoutError(status["last"]["outcome"])
+            time.sleep(0.3)

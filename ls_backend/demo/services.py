@@ -1,0 +1,108 @@
+"""Starting and stopping Label Studio and the backend as processes on loopback."""
+
+import importlib.util
+import ipaddress
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+
+from ls_backend.credentials import stored_secret
+from ls_backend.settings import Settings
+from model.errors import EventscoutError
+
+LOOPBACK = "127.0.0.1"
+USER = "demo@example.com"
+STARTUP_SECONDS = 400
+
+
+@dataclass
+class Service:
+    name: str
+    url: str
+    process: subprocess.Popen[bytes]
+    log: Path
+
+    def check_alive(self) -> None:
+        if self.process.poll() is not None:
+            raise EventscoutError(f"{self.name} has stopped: see {self.log}.")
+
+    def wait_until_ready(self) -> None:
+        deadline = time.monotonic() + STARTUP_SECONDS
+        while time.monotonic() < deadline:
+            self.check_alive()
+            with suppress(httpx.HTTPError):
+                if httpx.get(
+                    f"{self.url}/health", follow_redirects=True, trust_env=False
+                ).is_success:
+                    return
+            time.sleep(0.3)
+        raise EventscoutError(f"{self.name} did not start: see {self.log}.")
+
+
+def label_studio(folder: Path, port: int) -> AbstractContextManager[Service]:
+    """With its reporting off, and allowed to call no address but this machine's own."""
+    if importlib.util.find_spec("label_studio") is None:
+        raise EventscoutError(
+            'The demo needs Label Studio: run `pip install ".[demo]"` in the checkout.'
+        )
+    others = ipaddress.IPv4Network("0.0.0.0/0").address_exclude(ipaddress.IPv4Network(LOOPBACK))
+    environment = {
+        "LABEL_STUDIO_BASE_DATA_DIR": str(folder / "label-studio"),
+        "LABEL_STUDIO_USERNAME": USER,
+        "LABEL_STUDIO_PASSWORD": stored_secret(folder, "password"),
+        "LABEL_STUDIO_USER_TOKEN": stored_secret(folder, "token"),
+        "USE_DEFAULT_BANNED_SUBNETS": "false",
+        "USER_ADDITIONAL_BANNED_SUBNETS": ",".join([*map(str, others), "::/0"]),
+        "DISABLE_SIGNUP_WITHOUT_LINK": "true",
+        "COLLECT_ANALYTICS": "false",
+        "LATEST_VERSION_CHECK": "false",
+        "SENTRY_DSN": "",
+        "FRONTEND_SENTRY_DSN": "",
+    }
+    start = ["-c", "from label_studio.server import main; main()", "start", "--no-browser"]
+    options = ["--internal-host", LOOPBACK, "--port", str(port), "--enable-legacy-api-token"]
+    return _running(
+        "Label Studio", [*start, *options], environment, port, folder / "label-studio.log"
+    )
+
+
+def backend(settings: Settings, port: int) -> AbstractContextManager[Service]:
+    arguments = ["-m", "ls_backend", "serve", "--port", str(port)]
+    return _running(
+        "The backend", arguments, settings.as_environment(), port, settings.model_dir / "server.log"
+    )
+
+
+@contextmanager
+def _running(
+    name: str, arguments: Sequence[str], environment: Mapping[str, str], port: int, log: Path
+) -> Iterator[Service]:
+    # Label Studio would move to the next free port without a word.
+    try:
+        socket.create_server((LOOPBACK, port)).close()
+    except OSError:
+        raise EventscoutError(
+            f"Port {port} is in use: choose others with --port and --backend-port."
+        ) from None
+    log.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with log.open("ab") as output:
+        process = subprocess.Popen(
+            [sys.executable, "-P", *arguments],
+            env=os.environ | dict(environment),
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+        )
+    try:
+        yield Service(name, f"http://{LOOPBACK}:{port}", process, log)
+    finally:
+        process.terminate()
+        process.wait()

@@ -1,0 +1,1 @@
+"""Queueing rounds, and the process that runs them."""

@@ -1,0 +1,62 @@
+"""A task's pre-labels as Label Studio results, with a record of what was offered."""
+
+import time
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from sqlalchemy import select
+
+from ls_backend.backend import Backend
+from ls_backend.rounds.mirror import LONGEST_TEXT
+from ls_backend.store.tables import Offer, Project, SeenType
+from ls_backend.studio.config import Config
+from ls_backend.studio.regions import Json, read_regions, write_regions
+
+if TYPE_CHECKING:
+    from model.induction.clusters import Cluster
+
+RELOAD_HINT_SECONDS = 86400
+
+
+def pre_label(
+    backend: Backend, project: Project, config: Config, texts: Mapping[int, str]
+) -> dict[int, list[Json]]:
+    """Results by task id. Before the first round they are empty, and that round fills them in."""
+    detector = backend.detector(project)
+    if detector is None or project.published is None:
+        return {task: [] for task in texts}
+    readable = [text if len(text) <= LONGEST_TEXT else "" for text in texts.values()]
+    with backend.model_lock:
+        predicted = list(detector.predict(readable))
+    notes: dict[int | str, list[str]] = {c.id: _summary(c) for c in detector.clusters if c.shown}
+    with backend.store() as session:
+        recent = SeenType.since > time.time() - RELOAD_HINT_SECONDS
+        for name in session.scalars(
+            select(SeenType.name).filter_by(project_id=project.id).where(recent)
+        ):
+            notes[name] = [f"{name} is a new label. If it has no button yet, reload the page."]
+    return {
+        task: write_regions(events, text, config, project.published, notes)
+        for (task, text), events in zip(texts.items(), predicted, strict=True)
+    }
+
+
+def record_offers(
+    backend: Backend,
+    project: Project,
+    config: Config,
+    texts: Mapping[int, str],
+    results: Mapping[int, list[Json]],
+) -> None:
+    with backend.store.begin() as session:
+        for task, result in results.items():
+            regions = read_regions(result, texts[task], config.control, config.labels)
+            events = [region.event.model_dump(exclude_defaults=True) for region in regions]
+            session.add(
+                Offer(project_id=project.id, task=task, round=project.published or 0, events=events)
+            )
+
+
+def _summary(cluster: "Cluster") -> list[str]:
+    triggers = ", ".join(list(cluster.triggers)[:6])
+    return [f"Cluster {cluster.id}, “{cluster.name}”: {triggers} ({cluster.size} mentions)"]

@@ -1,0 +1,1 @@
+"""A round: read, train, evaluate, score, publish."""

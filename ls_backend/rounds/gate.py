@@ -1,0 +1,62 @@
+"""Scoring a round on held-out tasks, and holding back one that is clearly worse."""
+
+from dataclasses import asdict, dataclass
+
+from ls_backend.rounds.reading import Snapshot
+from ls_backend.rounds.workspace import Workspace
+from ls_backend.store.tables import Round
+from ls_backend.studio.regions import Json
+from model.corpus import Document
+from model.detector import Detector
+from model.errors import EventscoutError
+from model.evaluation import Pair, evaluate, is_clearly_worse
+from model.storage import load_detector
+from model.training.trainer import Trained
+
+FEWEST_MENTIONS = 50
+
+
+@dataclass
+class Judgement:
+    figures: Json
+    withheld: str | None = None
+
+
+def judge(workspace: Workspace, snapshot: Snapshot, trained: Trained) -> Judgement:
+    """Compare trials, because a published model has learnt from the held-out tasks too."""
+    new = _predict(trained.trial, trained.held_out)
+    report = evaluate(new)
+    annotated = sum(document.is_annotated for document in snapshot.documents)
+    figures = asdict(report) | {"annotated": annotated, "tasks": len(snapshot.documents)}
+    previous = _published_trial(workspace, snapshot)
+    if previous is None or report.classification.gold < FEWEST_MENTIONS:
+        return Judgement(figures)
+    old = _predict(previous, trained.held_out)
+    if not is_clearly_worse(new, old):
+        return Judgement(figures)
+    return Judgement(
+        figures,
+        f"Its held-out F1 is {report.classification.f1:.1f}, clearly below the "
+        f"{evaluate(old).classification.f1:.1f} of round {workspace.project.published} on the same tasks.",
+    )
+
+
+def _published_trial(workspace: Workspace, snapshot: Snapshot) -> Detector | None:
+    """None when there is nothing to compare with, as after a promotion, which is never held back."""
+    backend, project = workspace.backend, workspace.project
+    if project.published is None:
+        return None
+    with backend.store() as session:
+        if session.get_one(Round, (project.id, project.published)).schema != snapshot.schema:
+            return None
+    try:
+        backend.detector(project)
+        return load_detector(
+            backend.round_folder(project, project.published) / "trial", backend.encoder
+        )
+    except EventscoutError:
+        return None
+
+
+def _predict(detector: Detector, documents: list[Document]) -> list[Pair]:
+    return list(zip(documents, detector.predict(d.text for d in documents), strict=True))

@@ -1,0 +1,139 @@
+"""A copy of a project's tasks, so that a round reads only what has changed. It is a cache."""
+
+import json
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Column, Integer, MetaData, String, Table, delete, insert, select
+
+from ls_backend.store.database import sqlite_engine
+from ls_backend.studio.client import Studio, where
+from ls_backend.studio.config import Config
+from ls_backend.studio.regions import Json, Region, read_regions
+
+INCLUDE = (
+    "id,data,updated_at,is_labeled,annotations,result,was_cancelled,ground_truth,completed_by,"
+    "created_at,lead_time,parent_prediction,draft_created_at"
+)
+OVERLAP_SECONDS = 60
+"""A write that began before our last read may have been committed after it."""
+LONGEST_TEXT = 200_000
+
+_metadata = MetaData()
+_tasks = Table(
+    "tasks",
+    _metadata,
+    Column("id", Integer, primary_key=True),
+    Column("text", String),
+    Column("rest", String),
+)
+_state = Table("state", _metadata, Column("value", String))
+
+
+class Annotation(BaseModel):
+    id: int
+    result: list[Json] | None = None
+    was_cancelled: bool = False
+    ground_truth: bool = False
+    completed_by: int | None = None
+    created_at: datetime
+    draft_created_at: datetime | None = None
+    lead_time: float | None = None
+    parent_prediction: int | None = None
+
+    def regions(self, text: str, config: Config) -> list[Region]:
+        return read_regions(self.result or (), text, config.control, config.labels)
+
+
+class Task(BaseModel):
+    id: int
+    text: str
+    is_labeled: bool = False
+    annotations: list[Annotation] = Field(default_factory=list)
+
+    @property
+    def submitted(self) -> list[Annotation]:
+        """A skip is stored as an annotation that still holds the pre-labels."""
+        return [annotation for annotation in self.annotations if not annotation.was_cancelled]
+
+    @property
+    def is_readable(self) -> bool:
+        return bool(self.text.strip()) and len(self.text) <= LONGEST_TEXT
+
+
+class Mirror:
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._engine = sqlite_engine(folder / "tasks.sqlite")
+        _metadata.create_all(self._engine)
+
+    def tasks(self, ids: Iterable[int] | None = None) -> list[Task]:
+        query = select(_tasks).order_by(_tasks.c.id)
+        with self._engine.connect() as connection:
+            rows = connection.execute(
+                query if ids is None else query.where(_tasks.c.id.in_(set(ids)))
+            )
+            return [Task(id=row.id, text=row.text, **json.loads(row.rest)) for row in rows]
+
+    def refresh(
+        self,
+        studio: Studio,
+        project: Json,
+        config: Config,
+        progress: Callable[[int, int], None],
+        *,
+        thorough: bool = False,
+    ) -> None:
+        """`thorough` rereads every annotation, as a config change does: bulk renames move no date."""
+        with self._engine.connect() as connection:
+            state = json.loads(connection.scalar(select(_state)) or "{}")
+        passes: list[list[Json]] = [[]]
+        if state.get("field") == config.field:
+            since = datetime.fromtimestamp(state["read_at"] - OVERLAP_SECONDS, UTC)
+            passes = [
+                [where("updated_at", "greater", f"{since:%Y-%m-%dT%H:%M:%S.%fZ}", "Datetime")]
+            ]
+            if thorough or state["labels"] != config.labels:
+                passes.append([where("total_annotations", "greater", 0)])
+        state = {"field": config.field, "labels": config.labels, "read_at": studio.now()}
+        for filters in passes:
+            self._copy(studio, project, config, filters, progress)
+        self._settle_ids(studio, project, config, progress)
+        with self._engine.begin() as connection:
+            connection.execute(delete(_state))
+            connection.execute(insert(_state).values(value=json.dumps(state)))
+
+    def _copy(
+        self,
+        studio: Studio,
+        project: Json,
+        config: Config,
+        filters: list[Json],
+        progress: Callable[[int, int], None],
+    ) -> None:
+        with self._engine.begin() as connection:
+            for done, raw in enumerate(studio.tasks(project["id"], INCLUDE, *filters)):
+                task = Task(text=config.text_of(raw["data"]), **raw)
+                rest = task.model_dump_json(exclude={"id", "text"}, exclude_defaults=True)
+                row = {"id": task.id, "text": task.text, "rest": rest}
+                connection.execute(insert(_tasks).prefix_with("OR REPLACE"), row)
+                progress(done, project["task_number"])
+
+    def _settle_ids(
+        self, studio: Studio, project: Json, config: Config, progress: Callable[[int, int], None]
+    ) -> None:
+        """Drop deleted tasks, and fetch any that a long import committed after we had read."""
+        with self._engine.connect() as connection:
+            ours = set(connection.scalars(select(_tasks.c.id)))
+        if len(ours) == project["task_number"]:
+            return
+        theirs = {task["id"] for task in studio.tasks(project["id"], "id")}
+        with self._engine.begin() as connection:
+            for gone in ours - theirs:
+                connection.execute(delete(_tasks).where(_tasks.c.id == gone))
+        if theirs - ours:
+            self._copy(
+                studio, project, config, [where("id", "greater", min(theirs - ours) - 1)], progress
+            )

@@ -1,0 +1,90 @@
+"""The Flask app, its credentials check, and the production server around it."""
+
+import hmac
+import logging
+import threading
+
+import waitress
+from filelock import FileLock, Timeout
+from flask import Flask, request
+from flask.typing import ResponseReturnValue
+from pydantic import ValidationError
+from werkzeug.exceptions import HTTPException
+
+from ls_backend.backend import Backend
+from ls_backend.credentials import backend_credentials
+from ls_backend.jobs.child import keep_child_running
+from ls_backend.server.protocol import MOST_PREDICTING, protocol
+from ls_backend.settings import Settings
+from model.errors import EventscoutError
+
+log = logging.getLogger(__name__)
+
+LARGEST_BODY = 128 * 2**20
+
+
+def create_app(backend: Backend) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    app.config["MAX_CONTENT_LENGTH"] = LARGEST_BODY
+    app.register_blueprint(protocol(backend))
+    expected = ":".join(backend_credentials(backend.settings)).encode()
+
+    @app.before_request
+    def require_credentials() -> ResponseReturnValue | None:
+        given = request.authorization
+        if request.endpoint == "protocol.health" or (
+            given and hmac.compare_digest(f"{given.username}:{given.password}".encode(), expected)
+        ):
+            return None
+        message = "This needs the backend's credentials: run `eventscout connect`."
+        return {"error": message}, 401, {"WWW-Authenticate": 'Basic realm="Eventscout"'}
+
+    @app.errorhandler(ValidationError)
+    def malformed(error: ValidationError) -> ResponseReturnValue:
+        problem = error.errors()[0]
+        return {"error": f"{'.'.join(map(str, problem['loc'])) or 'body'}: {problem['msg']}"}, 400
+
+    @app.errorhandler(EventscoutError)
+    def refused(error: EventscoutError) -> ResponseReturnValue:
+        log.error("%s", error)
+        return {"error": str(error)}, 422
+
+    @app.errorhandler(HTTPException)
+    def failed(error: HTTPException) -> ResponseReturnValue:
+        return {"error": error.description}, error.code or 500
+
+    return app
+
+
+def serve(settings: Settings, host: str, port: int) -> None:
+    backend = Backend(settings)
+    log.info("Label Studio is at %s; our files are in %s", backend.studio.url, settings.model_dir)
+    try:
+        with FileLock(settings.model_dir / "server.lock", timeout=0):
+            server = waitress.create_server(
+                create_app(backend),
+                host=host,
+                port=port,
+                threads=MOST_PREDICTING + 16,
+                connection_limit=500,
+                max_request_body_size=LARGEST_BODY,
+            )
+            keep_child_running(settings)
+            threading.Thread(target=_warm_up, args=[backend], daemon=True).start()
+            log.info("Listening on http://%s:%d", host, port)
+            server.run()
+    except Timeout:
+        raise EventscoutError(
+            f"Another server is using {settings.model_dir}: stop it, or set MODEL_DIR."
+        ) from None
+    except OSError as error:
+        raise EventscoutError(
+            f"Cannot listen on {host}:{port} ({error.strerror}): choose another --port."
+        ) from error
+
+
+def _warm_up(backend: Backend) -> None:
+    try:
+        backend.encoder()
+    except EventscoutError as error:
+        log.error("%s", error)

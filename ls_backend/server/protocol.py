@@ -1,0 +1,117 @@
+"""The routes that Label Studio calls. Only /predict ever waits for a model."""
+
+import threading
+from typing import Any
+
+from flask import Blueprint, abort, request
+from pydantic import BaseModel, Field
+
+from ls_backend.backend import Backend
+from ls_backend.jobs.queue import jobs_of, request_round
+from ls_backend.prelabels import pre_label, record_offers
+from ls_backend.rounds.publishing import UNQUEUED
+from ls_backend.studio.client import VERSION
+from ls_backend.studio.config import parse_config
+from ls_backend.studio.regions import Json
+
+MOST_PREDICTING = 48
+"""Fewer than the server has threads, so that /health and webhooks always find one."""
+
+
+class ProjectKey(BaseModel):
+    project: str = Field(pattern=r"^\d{1,9}\.\d{1,12}$")
+
+    @property
+    def parts(self) -> tuple[int, int]:
+        """The project's id, and its time of creation."""
+        studio_id, created = self.project.split(".")
+        return int(studio_id), int(created)
+
+
+class PredictTask(BaseModel):
+    id: int | None = None
+    data: Any = None
+
+
+class PredictRequest(ProjectKey):
+    tasks: list[PredictTask]
+    label_config: str
+    params: Json | None = None
+
+
+class WebhookProject(BaseModel):
+    id: int = Field(ge=0, lt=2**31)
+
+
+class Webhook(BaseModel):
+    action: str = ""
+    project: WebhookProject | None = None
+
+
+def protocol(backend: Backend) -> Blueprint:
+    routes = Blueprint("protocol", __name__)
+    predicting = threading.Semaphore(MOST_PREDICTING)
+
+    @routes.get("/health")
+    def health() -> Json:
+        return {"status": "UP"}
+
+    @routes.post("/setup")
+    def setup() -> Json:
+        """The body's token and host name are ignored: we talk only to the configured Label Studio."""
+        studio_id, created = ProjectKey.model_validate_json(request.data).parts
+        if backend.project(studio_id, created) is None:
+            request_round(backend.store, studio_id)
+        return {"model_version": VERSION}
+
+    @routes.get("/versions")
+    def versions() -> Json:
+        return {"versions": [VERSION]}
+
+    @routes.post("/predict")
+    def predict() -> Json:
+        body = PredictRequest.model_validate_json(request.data)
+        if not predicting.acquire(blocking=False):
+            abort(503, "Too many requests for pre-labels are waiting.")
+        try:
+            results = _results(backend, body)
+        finally:
+            predicting.release()
+        return {
+            "results": [{"result": r, "score": UNQUEUED, "model_version": VERSION} for r in results]
+        }
+
+    @routes.post("/webhook")
+    def webhook() -> Json:
+        """A hint that something changed. The round finds out what, through the API."""
+        body = Webhook.model_validate_json(request.data)
+        if body.project is None:
+            return {"queued": False}
+        request_round(backend.store, body.project.id, forced=body.action == "START_TRAINING")
+        return {"queued": True}
+
+    @routes.get("/status/<int(max=2147483647):studio_id>")
+    def status(studio_id: int) -> Json:
+        project, jobs = backend.project(studio_id), jobs_of(backend.store, studio_id)
+        running, last = jobs.get("running"), jobs.get("last")
+        return {
+            "round": project and project.published,
+            "waiting": "waiting" in jobs,
+            "running": running
+            and {"stage": running.stage, "done": running.done, "total": running.total},
+            "last": last and {"outcome": last.outcome, "failed": last.failed},
+        }
+
+    return routes
+
+
+def _results(backend: Backend, body: PredictRequest) -> list[list[Json]]:
+    config, project = parse_config(body.label_config), backend.project(*body.parts)
+    # In interactive mode Label Studio would add our spans as the annotator's own, unconfirmed.
+    if project is None or (body.params or {}).get("context") is not None:
+        return [[] for _ in body.tasks]
+    keys = [task.id or -place for place, task in enumerate(body.tasks)]
+    texts = {key: config.text_of(task.data) for key, task in zip(keys, body.tasks, strict=True)}
+    results = pre_label(backend, project, config, texts)
+    record_offers(backend, project, config, texts, {k: r for k, r in results.items() if k > 0})
+    return [results[key] for key in keys]

@@ -1,0 +1,54 @@
+"""Settings, from the environment. docs/settings.md describes each."""
+
+from pathlib import Path
+from typing import Literal
+
+from platformdirs import user_data_path
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from model.errors import EventscoutError
+from model.settings import DEFAULT_ENCODER
+
+DEFAULT_PORT = 9090
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_ignore_empty=True)
+
+    label_studio_url: str = Field(default="http://localhost:8080", pattern=r"^https?://\S+$")
+    label_studio_api_key: SecretStr | None = None
+    basic_auth_user: str = "eventscout"
+    basic_auth_pass: SecretStr | None = None
+    model_dir: Path = user_data_path("eventscout")
+    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+    eventscout_backend_url: str = Field(
+        default=f"http://127.0.0.1:{DEFAULT_PORT}", pattern=r"^https?://\S+$"
+    )
+    eventscout_encoder: str = DEFAULT_ENCODER
+
+    @field_validator("label_studio_url", "eventscout_backend_url")
+    @classmethod
+    def _without_last_slash(cls, url: str) -> str:
+        return url.rstrip("/")
+
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _in_upper_case(cls, level: str) -> str:
+        return level.upper()
+
+    def as_environment(self) -> dict[str, str]:
+        """The variables that give a child process these same settings."""
+        return {
+            name.upper(): value.get_secret_value() if isinstance(value, SecretStr) else str(value)
+            for name, value in self
+            if value is not None
+        }
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise EventscoutError(f"{str(problem['loc'][0]).upper()}: {problem['msg']}.") from None

@@ -1,0 +1,1 @@
+"""What only we know: rounds, clusters, promotions with their undo, and jobs."""

@@ -1,0 +1,179 @@
+"""The schema. A change here needs a migration in migrations/versions. Times are Unix seconds."""
+
+import time
+from typing import Any, ClassVar
+
+from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, MetaData, UniqueConstraint
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+Json = dict[str, Any]
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "pk": "pk_%(table_name)s",
+        }
+    )
+    type_annotation_map: ClassVar[dict[Any, Any]] = {
+        Json: JSON,
+        list[Json]: JSON,
+        list[int]: JSON,
+        float: Double,
+    }
+
+
+class Project(Base):
+    """Label Studio can reuse an id, so a project is its id and its time of creation."""
+
+    __tablename__ = "projects"
+    __table_args__ = (UniqueConstraint("studio_id", "created"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    studio_id: Mapped[int]
+    created: Mapped[int] = mapped_column(BigInteger)
+    title: Mapped[str] = mapped_column(default="")
+    label_config: Mapped[str] = mapped_column(default="")
+    published: Mapped[int | None]
+    """The number of the round that gives the pre-labels."""
+    queue: Mapped[list[int]] = mapped_column(default=list)
+    """The tasks to label next, in order."""
+
+
+class OfProject:
+    project_id: Mapped[int] = mapped_column(
+        ForeignKey("projects.id"), primary_key=True, sort_order=-1
+    )
+
+
+class SeenType(OfProject, Base):
+    __tablename__ = "seen_types"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    since: Mapped[float]
+    """When the label joined the config; 0 if it was there from the start."""
+
+
+class Round(OfProject, Base):
+    __tablename__ = "rounds"
+
+    number: Mapped[int] = mapped_column(primary_key=True)
+    finished_at: Mapped[float] = mapped_column(default=time.time)
+    fingerprint: Mapped[str]
+    """Of everything that it learnt from. Reading the same again starts no round."""
+    schema: Mapped[str]
+    """Of the types and the promotions behind them."""
+    withheld: Mapped[str | None]
+    """Why it was not published."""
+    figures: Mapped[Json]
+
+
+class ClusterRecord(OfProject, Base):
+    """A cluster as last seen. It stays when the cluster goes, so that no id is used twice."""
+
+    __tablename__ = "clusters"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    last_round: Mapped[int]
+    description: Mapped[Json]
+
+
+class Offer(Base):
+    """Pre-labels that a task had from some time on."""
+
+    __tablename__ = "offers"
+    __table_args__ = (Index(None, "project_id", "task"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"))
+    task: Mapped[int]
+    made_at: Mapped[float] = mapped_column(default=time.time)
+    round: Mapped[int]
+    events: Mapped[list[Json]]
+
+
+class Start(OfProject, Base):
+    """The pre-labels that an annotation started from, which Label Studio does not keep."""
+
+    __tablename__ = "starts"
+
+    annotation: Mapped[int] = mapped_column(primary_key=True)
+    round: Mapped[int | None]
+    events: Mapped[list[Json]]
+
+
+class Action(Base):
+    """A change to the schema. It is written here first, and a round then carries it out."""
+
+    __tablename__ = "actions"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"), index=True)
+    kind: Mapped[str]
+    """promote; name, for one span named after a seen type; or vote, for a cluster that
+    annotators have mostly relabelled as one."""
+    state: Mapped[str]
+    """applying, applied, undoing, undone or refused."""
+    name: Mapped[str]
+    cluster: Mapped[int | None]
+    source: Mapped[Json] = mapped_column(default=dict)
+    """For one that was typed in Label Studio: its task, annotation and region."""
+    note: Mapped[str] = mapped_column(default="")
+    made_at: Mapped[float] = mapped_column(default=time.time)
+    undone_at: Mapped[float | None]
+
+
+class Verdict(Base):
+    """A partial label: it speaks of one mention, and never marks its task as annotated."""
+
+    __tablename__ = "verdicts"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    action_id: Mapped[int] = mapped_column(ForeignKey("actions.id"), index=True)
+    task: Mapped[int]
+    start: Mapped[int]
+    end: Mapped[int]
+    words: Mapped[str]
+    """The span's text. The verdict lapses if the task is edited so that this differs."""
+    type: Mapped[str]
+    confirmed: Mapped[bool]
+    """Whether a person saw this very mention."""
+
+
+class Edit(Base):
+    """The journal: one region of an annotation, before and after an action changed it."""
+
+    __tablename__ = "edits"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    action_id: Mapped[int] = mapped_column(ForeignKey("actions.id"), index=True)
+    task: Mapped[int]
+    annotation: Mapped[int]
+    region: Mapped[str]
+    before: Mapped[list[Json]]
+    after: Mapped[list[Json]]
+    state: Mapped[str]
+    """planned, made, reverted, or superseded by somebody's newer edit."""
+
+
+class Job(Base):
+    __tablename__ = "jobs"
+    __table_args__ = (UniqueConstraint("studio_id", "slot"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    studio_id: Mapped[int]
+    slot: Mapped[str]
+    """waiting, running or last. A project has at most one job in each."""
+    forced: Mapped[bool] = mapped_column(default=False)
+    """Train even if nothing has changed."""
+    due_at: Mapped[float]
+    failures: Mapped[int] = mapped_column(default=0)
+    stage: Mapped[str] = mapped_column(default="")
+    done: Mapped[int] = mapped_column(default=0)
+    total: Mapped[int] = mapped_column(default=0)
+    outcome: Mapped[str] = mapped_column(default="")
+    failed: Mapped[bool] = mapped_column(default=False)
+    updated_at: Mapped[float] = mapped_column(default=time.time, onupdate=time.time)

@@ -1,0 +1,1 @@
+"""Label Studio as we see it: its API, its labelling configs and its results."""

@@ -1,0 +1,70 @@
+"""One document from a task's annotations. Ground truth wins; otherwise agreement counts."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from model.corpus import NEW_TYPE, Document, Event, Rejection, Span
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """One submitted annotation."""
+
+    events: Sequence[Event]
+    offered: Sequence[Event] = ()
+    """The pre-labels that it started from."""
+    complete_for: Collection[str] | None = None
+    ground_truth: bool = False
+
+    def marks(self, event: Event) -> bool:
+        return any(event.key == own.key for own in self.events)
+
+    def turned_down(self, event: Event) -> bool:
+        """A `New type` span that became any other span is still an event."""
+        if self.marks(event) or all(event.key != offer.key for offer in self.offered):
+            return False
+        return event.type != NEW_TYPE or not any(event.overlaps(own) for own in self.events)
+
+    def opposes(self, event: Event) -> bool:
+        if self.marks(event):
+            return False
+        if event.type == NEW_TYPE:
+            return self.turned_down(event) or any(event.overlaps(own) for own in self.events)
+        complete = self.complete_for is None or event.type in self.complete_for
+        return complete or self.turned_down(event)
+
+
+def agree(
+    task: int | str | None,
+    text: str,
+    opinions: Sequence[Opinion],
+    types: Collection[str] | None = None,
+) -> Document:
+    """A span stands if more annotators mark it than oppose it. Any other marked span is disputed."""
+    opinions = [opinion for opinion in opinions if opinion.ground_truth] or opinions
+    if not opinions:
+        return Document(id=task, text=text)
+    marked = {event.key: event for opinion in opinions for event in opinion.events}
+    events = [
+        event
+        for _, event in sorted(marked.items())
+        if sum(o.marks(event) for o in opinions) > sum(o.opposes(event) for o in opinions)
+    ]
+    settled = {(event.start, event.end) for event in events}
+    offered = {event.key: event for opinion in opinions for event in opinion.offered}
+    complete = {name for opinion in opinions for name in opinion.complete_for or ()}
+    return Document(
+        id=task,
+        text=text,
+        events=events,
+        complete_for=None if types is None or complete >= set(types) else sorted(complete),
+        rejected=[
+            Rejection(start=start, end=end, type=name)
+            for (start, end, name), event in sorted(offered.items())
+            if event.key not in marked and any(o.turned_down(event) for o in opinions)
+        ],
+        disputed=[
+            Span(start=start, end=end)
+            for start, end in sorted({key[:2] for key in marked} - settled)
+        ],
+    )

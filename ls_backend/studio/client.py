@@ -1,0 +1,132 @@
+"""Label Studio's API, as plain JSON, with failures put in words that name the fix."""
+
+import json
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import httpx
+from label_studio_sdk import LabelStudio
+from label_studio_sdk.core.api_error import ApiError
+
+from ls_backend.settings import Settings
+from ls_backend.studio.regions import Json
+from model.errors import EventscoutError
+
+VERSION = "eventscout"
+"""The backend's title, its answer to /setup, and the version of every prediction.
+
+Label Studio orders tasks by score only while all three equal the project's `model_version`, and
+changing them under load sticks. So the version is constant, and a region's meta names its round.
+"""
+PAGE = 500
+
+
+class StudioError(EventscoutError):
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Studio:
+    def __init__(self, settings: Settings) -> None:
+        if settings.label_studio_api_key is None:
+            raise EventscoutError(
+                "Set LABEL_STUDIO_API_KEY to a token from Label Studio's Account & Settings page."
+            )
+        self.url = settings.label_studio_url
+        key = settings.label_studio_api_key.get_secret_value().strip()
+        self._last_answer = time.time()
+        self._http = httpx.Client(timeout=120)
+        with self._errors("accept the token"):
+            self._sdk = LabelStudio(base_url=self.url + "/", api_key=key, httpx_client=self._http)
+
+    def call(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
+        """The SDK signs the request, with either kind of token. Its typed models are not used:
+        they rewrite results, which must go back exactly as they came."""
+        with self._errors(f"{method} /api/{path}"):
+            headers = self._sdk._client_wrapper.get_headers()
+            response = self._http.request(
+                method, f"{self.url}/api/{path}", json=body, params=query, headers=headers
+            )
+            if "date" in response.headers:
+                self._last_answer = parsedate_to_datetime(response.headers["date"]).timestamp()
+            if not response.is_success:
+                raise ApiError(status_code=response.status_code, body=_detail(response))
+            return response.json() if response.content else None
+
+    def now(self) -> float:
+        """The time by Label Studio's clock, at its last answer."""
+        return self._last_answer
+
+    def project(self, project: int) -> Json:
+        try:
+            found: Json = self.call("GET", f"projects/{project}/")
+        except StudioError as error:
+            if error.status != 404:
+                raise
+            raise StudioError(
+                f"Label Studio at {self.url} has no project {project}: "
+                "the id is the number in the project's address.",
+                404,
+            ) from None
+        return found
+
+    def update_project(self, project: int, **fields: Any) -> None:
+        self.call("PATCH", f"projects/{project}/", fields)
+
+    def tasks(self, project: int, include: str, *filters: Json) -> Iterator[Json]:
+        """Pages go by id and not by number, so tasks that change meanwhile shift nothing."""
+        last = 0
+        while True:
+            items = [*filters, where("id", "greater", last)]
+            query = {"filters": {"conjunction": "and", "items": items}, "ordering": ["tasks:id"]}
+            nested = "annotations" in include.split(",") or "predictions" in include.split(",")
+            page: Sequence[Json] = self.call(
+                "GET",
+                "tasks/",
+                project=project,
+                page_size=PAGE,
+                fields="all" if nested else "task_only",
+                include=include,
+                resolve_uri=False,
+                query=json.dumps(query),
+            )["tasks"]
+            yield from page
+            if len(page) < PAGE:
+                return
+            last = page[-1]["id"]
+
+    @contextmanager
+    def _errors(self, doing: str) -> Iterator[None]:
+        try:
+            yield
+        except (httpx.HTTPError, json.JSONDecodeError) as error:
+            raise StudioError(
+                f"Cannot reach Label Studio at {self.url} ({type(error).__name__}): "
+                "start it, or set LABEL_STUDIO_URL."
+            ) from None
+        except ApiError as error:
+            detail = error.body.get("detail") if isinstance(error.body, dict) else error.body
+            if error.status_code == 401:
+                message = (
+                    f"Label Studio refused the token ({detail}): set LABEL_STUDIO_API_KEY to a "
+                    "current one from its Account & Settings page."
+                )
+            else:
+                message = f"Label Studio would not {doing} ({error.status_code}): {detail}"
+            raise StudioError(message, error.status_code) from None
+
+
+def where(column: str, operator: str, value: object, kind: str = "Number") -> Json:
+    return {"filter": f"filter:tasks:{column}", "operator": operator, "type": kind, "value": value}
+
+
+def _detail(response: httpx.Response) -> str:
+    if "json" not in response.headers.get("content-type", ""):
+        return response.reason_phrase
+    body = response.json()
+    detail = body.get("validation_errors") or body.get("detail") if isinstance(body, dict) else body
+    return " ".join(str(detail).split())[:400]

@@ -1,0 +1,151 @@
+"""What a project's labelling config says about its triggers."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+from xml.parsers import expat
+
+from model.corpus import NEW_TYPE
+from model.errors import EventscoutError
+
+NAMING_BOX = "eventscout_name"
+LONGEST_NAME = 60
+TRIGGER_TAG = re.compile("trigger|event", re.IGNORECASE)
+_START_TAG = re.compile(rb"""<(?:[^>"']|"[^"]*"|'[^']*')*>""")
+
+
+@dataclass
+class Tag:
+    """An XML element with its place in the config's UTF-8 bytes, so that edits leave the rest."""
+
+    kind: str
+    attributes: dict[str, str]
+    start: int
+    inner_start: int
+    inner_end: int = 0
+    end: int = 0
+    children: list["Tag"] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.attributes.get("name", "")
+
+    def find(self, kind: str | None = None) -> list["Tag"]:
+        own = [self] if kind in (None, self.kind) else []
+        return own + [found for child in self.children for found in child.find(kind)]
+
+
+def parse_tags(xml: str) -> Tag:
+    source, parser = xml.encode(), expat.ParserCreate("utf-8")
+    stack = [Tag("", {}, 0, 0)]
+
+    def opened(kind: str, attributes: dict[str, str]) -> None:
+        match = _START_TAG.match(source, parser.CurrentByteIndex)
+        assert match
+        stack[-1].children.append(Tag(kind, attributes, match.start(), match.end()))
+        stack.append(stack[-1].children[-1])
+
+    def closed(_: str) -> None:
+        tag = stack.pop()
+        if source[: tag.inner_start].endswith(b"/>"):
+            tag.inner_end = tag.end = tag.inner_start
+        else:
+            tag.inner_end = parser.CurrentByteIndex
+            tag.end = source.index(b">", tag.inner_end) + 1
+
+    def refuse(*_: object) -> None:
+        raise EventscoutError("The labelling config holds a DOCTYPE: remove it.")
+
+    parser.StartElementHandler, parser.EndElementHandler = opened, closed
+    parser.StartDoctypeDeclHandler = refuse
+    try:
+        parser.Parse(source, True)
+    except expat.ExpatError as error:
+        raise EventscoutError(f"The labelling config is not valid XML: {error}.") from error
+    return stack[0].children[0]
+
+
+@dataclass(frozen=True)
+class Config:
+    control: str
+    """The name of the <Labels> tag that holds the trigger types."""
+    target: str
+    """The name of its <Text> tag."""
+    field: str
+    labels: dict[str, str]
+    """Each label's name, by what results store for it: its alias, if it has one."""
+
+    @property
+    def types(self) -> list[str]:
+        return [name for name in dict.fromkeys(self.labels.values()) if name != NEW_TYPE]
+
+    def stored(self, name: str) -> str | None:
+        return next((stored for stored, own in self.labels.items() if own == name), None)
+
+    def label_like(self, typed: str) -> str | None:
+        """The label that equals a typed name but for case or spacing."""
+        return next((n for n in self.labels.values() if name_key(n) == name_key(typed)), None)
+
+    def text_of(self, data: Any) -> str:
+        """A task's text; empty if it has none."""
+        if isinstance(data, dict) and self.field in data:
+            data = data[self.field]
+        else:
+            for key in self.field.split("."):
+                data = data.get(key, data.get("$undefined$")) if isinstance(data, dict) else None
+        return data if isinstance(data, str) else ""
+
+
+def name_key(name: str) -> str:
+    return re.sub(r"[\s_]", "", name.casefold())
+
+
+def check_name(typed: str) -> str:
+    """The label for a typed name. Label Studio reads `$x` as a task field, and puts labels in CSS."""
+    name = " ".join(typed.split())
+    if not name_key(name) or name_key(name) == name_key(NEW_TYPE):
+        raise EventscoutError("Give the type a name of its own.")
+    if len(name) > LONGEST_NAME:
+        raise EventscoutError(f"A type's name can have {LONGEST_NAME} characters at most.")
+    if not name.isprintable() or set(name) & set('$<>"\\'):
+        raise EventscoutError("A type's name cannot hold $, <, >, \", \\ or invisible characters.")
+    return name
+
+
+def parse_config(xml: str, control: str | None = None) -> Config:
+    root = parse_tags(xml)
+    tag = trigger_tag(root, control)
+    target = next((t for t in root.find() if t.name == tag.attributes.get("toName")), None)
+    if target is None or target.kind != "Text":
+        kind = f"<{target.kind}>" if target else "no tag"
+        raise EventscoutError(f'<Labels name="{tag.name}"> labels {kind}: Eventscout needs <Text>.')
+    value = target.attributes.get("value", "")
+    if target.attributes.get("valueType") == "url" or not re.fullmatch(r"\$[^\s$]+", value):
+        raise EventscoutError(
+            f'<Text name="{target.name}"> must show one task field that holds the text itself, '
+            'as in value="$text".'
+        )
+    names = [label.attributes for label in tag.find("Label") if "value" in label.attributes]
+    labels = {label.get("alias") or label["value"]: label["value"] for label in names}
+    return Config(tag.name, target.name, value[1:], labels)
+
+
+def trigger_tag(root: Tag, control: str | None = None) -> Tag:
+    """The <Labels> tag that is asked for, or holds `New type`, or is the only one that could be."""
+    tags = root.find("Labels")
+    if not tags:
+        others = sorted({f"<{t.kind}>" for t in root.find() if "toName" in t.attributes})
+        found = f", only {', '.join(others)}" if others else ""
+        raise EventscoutError(f"The labelling config has no <Labels> on a <Text>{found}: add one.")
+    if control:
+        options = [[tag for tag in tags if tag.name == control]]
+    else:
+        ours = [t for t in tags if any(c.attributes.get("value") == NEW_TYPE for c in t.find())]
+        options = [ours, tags, [tag for tag in tags if TRIGGER_TAG.search(tag.name)]]
+    for option in options:
+        if len(option) == 1:
+            return option[0]
+    raise EventscoutError(
+        f"Say which <Labels> tag holds the event types ({', '.join(tag.name for tag in tags)}): "
+        "run `eventscout connect` with --labels-tag NAME."
+    )

@@ -1,0 +1,76 @@
+"""Changes to a labelling config. Each leaves every other byte as the project's owner wrote it."""
+
+import re
+from xml.sax.saxutils import quoteattr
+
+from ls_backend.studio.config import NAMING_BOX, Tag, parse_config, parse_tags, trigger_tag
+from model.corpus import NEW_TYPE
+
+NEW_TYPE_COLOUR = "#9aa5b1"
+COLOURS = (
+    *("#e5484d", "#3e63dd", "#f76b15", "#30a46c", "#8e4ec6", "#00a2c7"),
+    *("#d6409f", "#c9a000", "#ad7f58", "#12a594", "#6e56cf", "#7cb305"),
+)
+
+
+def with_new_type(xml: str, control: str | None = None) -> str:
+    """The config with the `New type` label, and the box in which annotators name such a span."""
+    root = parse_tags(xml)
+    if not root.find("Labels") and len(texts := root.find("Text")) == 1:
+        labels = f'<Labels name="eventscout_trigger" toName={quoteattr(texts[0].name)}/>'
+        xml = _insert(xml, texts[0].start, labels + _line_break(xml, texts[0]))
+    config = parse_config(xml, control)
+    if not config.stored(NEW_TYPE):
+        xml = _add_label(xml, config.control, NEW_TYPE, NEW_TYPE_COLOUR)
+    root = parse_tags(xml)
+    if any(tag.name == NAMING_BOX for tag in root.find()):
+        return xml
+    text = next(tag for tag in root.find("Text") if tag.name == config.target)
+    shown_for = f"whenTagName={quoteattr(config.control)} whenLabelValue={quoteattr(config.stored(NEW_TYPE) or '')}"
+    lines = [
+        f'<View visibleWhen="region-selected" {shown_for}>',
+        '  <Header value="Should this be a type? Name it, and similar mentions follow." size="5"/>',
+        f'  <TextArea name="{NAMING_BOX}" toName={quoteattr(config.target)} perRegion="true"',
+        '    maxSubmissions="1" editable="true" rows="1" placeholder="Name of the type (optional)"/>',
+        "</View>",
+    ]
+    return _insert(xml, text.end, "".join(_line_break(xml, text) + line for line in lines))
+
+
+def with_label(xml: str, name: str) -> str:
+    """The label goes last, where it moves none of the tag's hotkeys."""
+    config = parse_config(xml)
+    if config.label_like(name):
+        return xml
+    colour = min(COLOURS, key=xml.lower().count)
+    return _add_label(xml, config.control, name, colour)
+
+
+def without_label(xml: str, name: str) -> str:
+    source = xml.encode()
+    for label in trigger_tag(parse_tags(xml)).find("Label"):
+        if label.attributes.get("value") == name:
+            return (source[: label.start].rstrip() + source[label.end :]).decode()
+    return xml
+
+
+def _add_label(xml: str, control: str, name: str, colour: str) -> str:
+    tag, source = trigger_tag(parse_tags(xml), control), xml.encode()
+    label = f'<Label value={quoteattr(name)} background="{colour}"/>'
+    if tag.children:
+        return _insert(xml, tag.children[-1].end, _line_break(xml, tag.children[-1]) + label)
+    line = _line_break(xml, tag)
+    if tag.inner_start < tag.end:
+        return _insert(xml, tag.inner_start, f"{line}  {label}")
+    return f"{source[: tag.end - 2].decode()}>{line}  {label}{line}</Labels>{source[tag.end :].decode()}"
+
+
+def _line_break(xml: str, tag: Tag) -> str:
+    """A new line, indented as the tag is."""
+    match = re.search(r"\r?\n[ \t]*\Z", xml.encode()[: tag.start].decode())
+    return match.group() if match else "\n"
+
+
+def _insert(xml: str, at: int, text: str) -> str:
+    source = xml.encode()
+    return source[:at].decode() + text + source[at:].decode()

@@ -1,0 +1,178 @@
+"""The links between a project and the backend: what each should be, and how to make it so.
+
+`connect` mends the links that are wrong, and `doctor` reports them, from this one list.
+"""
+
+import base64
+import difflib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import httpx
+
+from ls_backend.credentials import backend_credentials
+from ls_backend.settings import Settings
+from ls_backend.studio.client import VERSION, Studio, StudioError
+from ls_backend.studio.config_edits import with_new_type
+from ls_backend.studio.regions import Json
+from model.errors import EventscoutError
+
+PROJECT_SETTINGS = (
+    ("sampling", "Uncertainty sampling", "The most useful task comes next"),
+    ("show_collab_predictions", True, "Annotators see pre-labels"),
+    ("model_version", VERSION, "Pre-labels and task order come from Eventscout"),
+    ("evaluate_predictions_automatically", False, "Listing tasks does not pre-label them all"),
+)
+
+
+@dataclass(frozen=True)
+class Link:
+    purpose: str
+    change: str | None = None
+    """What `mend` would do; None when the link is sound."""
+    mend: Callable[[], None] = lambda: None
+
+
+class Wiring:
+    def __init__(self, settings: Settings, project: int, labels_tag: str | None = None) -> None:
+        self.settings, self.project, self.labels_tag = settings, project, labels_tag
+        self.studio = Studio(settings)
+        self.url = settings.eventscout_backend_url
+        self.credentials = backend_credentials(settings)
+
+    def links(self) -> list[Link]:
+        """In the order in which they must be mended."""
+        project = self.studio.project(self.project)
+        plain = [self._setting(project, *setting) for setting in PROJECT_SETTINGS]
+        return [self._backend(), self._webhook(), self._config(project), *plain]
+
+    def mend(self, links: Sequence[Link]) -> None:
+        for link in links:
+            link.mend()
+
+    def call_backend(self, method: str, path: str, body: Json | None = None) -> Json:
+        """Call the backend from this machine, as Label Studio would."""
+        try:
+            response = httpx.request(
+                method, self.url + path, json=body, auth=self.credentials, timeout=10
+            )
+        except httpx.HTTPError as error:
+            raise EventscoutError(
+                f"No backend answers at {self.url}: run `eventscout serve`, or set EVENTSCOUT_BACKEND_URL."
+            ) from error
+        if response.status_code == 401:
+            raise EventscoutError(
+                f"The backend at {self.url} refuses these credentials: use the same MODEL_DIR, "
+                "or BASIC_AUTH_USER and BASIC_AUTH_PASS, as `eventscout serve`."
+            )
+        if not response.is_success:
+            raise EventscoutError(f"{self.url} answered {response.status_code}: is it Eventscout?")
+        answer: Json = response.json()
+        return answer
+
+    def _ours(self) -> Json | None:
+        """Listing backends makes Label Studio call each one, so `state` is current."""
+        rows = self.studio.call("GET", "ml/", project=self.project)
+        ours = [
+            row for row in rows if row["title"] == VERSION or row["url"].rstrip("/") == self.url
+        ]
+        if others := [row for row in rows if row not in ours]:
+            raise EventscoutError(
+                f"The project already has the ML backend {others[0]['title']!r}, and Label Studio "
+                "takes pre-labels from one only: remove it under Settings > Model."
+            )
+        return ours[0] if ours else None
+
+    def _backend(self) -> Link:
+        purpose, row = f"Label Studio reaches the backend at {self.url}", self._ours()
+        if row is None:
+            return Link(
+                purpose, f"Register the backend at {self.url}", partial(self._register, None)
+            )
+        wanted = {"title": VERSION, "url": self.url, "state": "CO", "is_interactive": False}
+        if all(row[key] == value for key, value in wanted.items()):
+            return Link(purpose)
+        cause = f" (Label Studio says: {row['error_message']})" if row["error_message"] else ""
+        change = f"Renew the backend's title, address and credentials{cause}"
+        return Link(purpose, change, partial(self._register, row))
+
+    def _register(self, row: Json | None) -> None:
+        fields = {
+            "project": self.project,
+            "title": VERSION,
+            "url": self.url,
+            "is_interactive": False,
+            "auth_method": "BASIC_AUTH",
+            "basic_auth_user": self.credentials[0],
+            "basic_auth_pass": self.credentials[1],
+        }
+        try:
+            self.studio.call(*(("PATCH", f"ml/{row['id']}") if row else ("POST", "ml/")), fields)
+        except StudioError as error:
+            raise self._explain(error) from None
+        if row and row["url"].rstrip("/") != self.url:
+            for hook in self._hooks(row["url"].rstrip("/")):
+                self.studio.call("DELETE", f"webhooks/{hook['id']}/")
+
+    def _hooks(self, url: str) -> list[Json]:
+        hooks = self.studio.call("GET", "webhooks/", project=self.project)
+        return [h for h in hooks if h["url"] == f"{url}/webhook" and h["project"] == self.project]
+
+    def _webhook(self) -> Link:
+        """Label Studio leaves the backend's credentials off event webhooks, so a header holds them."""
+        token = base64.b64encode(":".join(self.credentials).encode()).decode()
+        wanted = {
+            "url": f"{self.url}/webhook",
+            "project": self.project,
+            "headers": {"Authorization": f"Basic {token}"},
+            "is_active": True,
+            "send_payload": True,
+            "send_for_all_actions": True,
+        }
+
+        def mend() -> None:
+            hooks = self._hooks(self.url)
+            request = ("PATCH", f"webhooks/{hooks[0]['id']}/") if hooks else ("POST", "webhooks/")
+            try:
+                self.studio.call(*request, wanted)
+            except StudioError as error:
+                raise self._explain(error) from None
+
+        sound = any(wanted.items() <= hook.items() for hook in self._hooks(self.url))
+        change = None if sound else "Set up the webhook, with the backend's credentials"
+        return Link("New annotations start a round", change, mend)
+
+    def _config(self, project: Json) -> Link:
+        def mend() -> None:
+            current = self.studio.project(self.project)["label_config"]
+            self.studio.update_project(
+                self.project, label_config=with_new_type(current, self.labels_tag)
+            )
+
+        old = project["label_config"]
+        new = with_new_type(old, self.labels_tag)
+        lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), n=0))[2:]
+        diff = "".join(f"\n    {line}" for line in lines if not line.startswith("@@"))
+        change = f"Add to the labelling config:{diff}" if diff else None
+        return Link("The config has the New type label and its naming box", change, mend)
+
+    def _setting(self, project: Json, key: str, value: object, purpose: str) -> Link:
+        change = None if project[key] == value else f"Set {key} to {value!r} (now {project[key]!r})"
+        return Link(
+            purpose, change, partial(self.studio.update_project, self.project, **{key: value})
+        )
+
+    def _explain(self, error: StudioError) -> EventscoutError:
+        if "reserved network address" in str(error):
+            return EventscoutError(
+                f"Label Studio refuses private addresses such as {self.url}: restart it with "
+                "USE_DEFAULT_BANNED_SUBNETS=false and a USER_ADDITIONAL_BANNED_SUBNETS that leaves "
+                "this one out (docs/connect.md has the list), then connect again."
+            )
+        if "health check failed" in str(error):
+            return EventscoutError(
+                f"Label Studio cannot reach {self.url}: run `eventscout serve`, and set "
+                "EVENTSCOUT_BACKEND_URL to its address as seen from Label Studio's machine or container."
+            )
+        return error

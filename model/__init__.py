@@ -1,0 +1,1 @@
+"""The learning: text and spans in; spans, clusters and rankings out."""

@@ -1,0 +1,95 @@
+"""Scores that are probabilities, and the rule for which guesses are worth showing."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, logit
+
+from model.arrays import Array
+from model.corpus import Document, Event
+from model.evaluation import is_near, scorable
+
+PRIOR_STRENGTH = 8
+Line = tuple[float, float]
+
+
+class Guess(NamedTuple):
+    event: Event
+    exact: float
+    """The network's probability that span and type are both right."""
+    near: float
+    """Its probability that one edit at most makes them right."""
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Platt scaling: a slope and an intercept in log odds, for each probability of a `Guess`."""
+
+    exact: Line = (1, 0)
+    near: Line = (1, 0)
+    silent_types: tuple[str, ...] = ()
+
+    def pre_labels(self, guesses: Sequence[Guess]) -> list[Event]:
+        """The guesses that are expected to save edits, with calibrated scores.
+
+        An exact guess saves one edit, a near one costs as much as it saves, and any other costs
+        one. So a guess pays when P(exact) > 1 − P(near).
+        """
+        exact = _apply(self.exact, [guess.exact for guess in guesses])
+        near = np.maximum(exact, _apply(self.near, [guess.near for guess in guesses]))
+        return [
+            guess.event.model_copy(update={"score": round(float(score), 3)})
+            for guess, score, pays in zip(guesses, exact, exact + near > 1, strict=True)
+            if pays and guess.event.type not in self.silent_types
+        ]
+
+
+def calibrate(held_out: Sequence[tuple[Document, Sequence[Guess]]]) -> Calibration:
+    judged = [
+        (guess, *_outcome(guess.event, document))
+        for document, guesses in held_out
+        for guess in guesses
+        if scorable(document, [guess.event])
+    ]
+    if not judged:
+        return Calibration()
+    guesses, exact, near = zip(*judged, strict=True)
+    lines = _fit([g.exact for g in guesses], exact), _fit([g.near for g in guesses], near)
+
+    saved, shown = Counter[str](), Counter[str]()
+    for document, own in held_out:
+        for event in scorable(document, Calibration(*lines).pre_labels(own)):
+            saved[event.type] += sum(_outcome(event, document)) - 1
+            shown[event.type] += 1
+    # Silence a type only when its loss is two standard errors below breaking even.
+    silent = [name for name in sorted(shown) if saved[name] < -2 * shown[name] ** 0.5]
+    return Calibration(*lines, tuple(silent))
+
+
+def _outcome(event: Event, document: Document) -> tuple[bool, bool]:
+    gold = document.events or ()
+    return any(event.key == g.key for g in gold), any(is_near(event, g) for g in gold)
+
+
+def _log_odds(scores: Sequence[float]) -> Array:
+    return logit(np.clip(scores, 1e-4, 1 - 1e-4))
+
+
+def _apply(line: Line, scores: Sequence[float]) -> Array:
+    return expit(line[0] * _log_odds(scores) + line[1])
+
+
+def _fit(scores: Sequence[float], outcomes: Sequence[bool]) -> Line:
+    """Logistic regression that stays near the identity while there are few outcomes."""
+    log_odds, sign = _log_odds(scores), np.where(outcomes, 1, -1)
+
+    def cost(line: Array) -> float:
+        misfit = np.logaddexp(0, -sign * (line[0] * log_odds + line[1])).sum()
+        return float(misfit + PRIOR_STRENGTH / 2 * (4 * (line[0] - 1) ** 2 + line[1] ** 2))
+
+    slope, intercept = minimize(cost, np.array([1.0, 0.0])).x
+    return float(slope), float(intercept)

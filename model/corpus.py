@@ -1,0 +1,80 @@
+"""The corpus format: one `Document` a line. Offsets are code points, with the end exclusive."""
+
+import hashlib
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+NEW_TYPE = "New type"
+
+
+class Span(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="allow")
+
+    start: int = Field(ge=0)
+    end: int
+
+    def overlaps(self, other: "Span") -> bool:
+        return self.start < other.end and other.start < self.end
+
+
+class Event(Span):
+    type: str = Field(min_length=1)
+    score: float | None = None
+    cluster: int | None = None
+    weight: float = Field(default=1, gt=0, le=1)
+    """Below 1 for an example that no person has confirmed."""
+
+    @property
+    def key(self) -> tuple[int, int, str]:
+        return self.start, self.end, self.type
+
+
+class Rejection(Span):
+    type: str = NEW_TYPE
+    """The type that a person turned down. Turning down `New type` says that it is no event."""
+
+
+class Document(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="allow")
+
+    id: str | int | None = None
+    text: str
+    events: list[Event] | None = None
+    """None for an unlabelled text; empty for one that is labelled and holds no event."""
+    complete_for: list[str] | None = None
+    """The types that were labelled exhaustively; None for all."""
+    rejected: list[Rejection] = Field(default_factory=list)
+    disputed: list[Span] = Field(default_factory=list)
+    """Spans that teach nothing and are not scored."""
+
+    @model_validator(mode="after")
+    def _spans_lie_in_the_text(self) -> Self:
+        for span in (*(self.events or ()), *self.rejected, *self.disputed):
+            if not span.start < span.end <= len(self.text):
+                raise ValueError(
+                    f"the span {span.start}-{span.end} does not fit a text of "
+                    f"{len(self.text)} characters; offsets count code points, end exclusive"
+                )
+        return self
+
+    @property
+    def is_annotated(self) -> bool:
+        """Whether somebody went through the whole text, and not just single mentions."""
+        return self.events is not None and self.complete_for != []
+
+    def is_complete_for(self, name: str) -> bool:
+        return self.events is not None and (self.complete_for is None or name in self.complete_for)
+
+    def to_line(self) -> str:
+        return self.model_dump_json(exclude_defaults=True)
+
+
+def text_hash(text: str) -> int:
+    """The same for texts that differ only in case or spacing, so that copies share a split."""
+    plain = " ".join(text.casefold().split())
+    return int.from_bytes(hashlib.blake2b(plain.encode(), digest_size=7).digest())
+
+
+def is_held_out(document: Document) -> bool:
+    return document.is_annotated and text_hash(document.text) % 5 == 0

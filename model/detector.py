@@ -1,0 +1,182 @@
+"""A trained model: reads texts, and gives their pre-labels, induced mentions and doubts."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from model.calibration import Calibration, Guess
+from model.corpus import NEW_TYPE, Event
+from model.encoding.encoder import Encoder
+from model.encoding.names import Names
+from model.encoding.space import Space, Vectors
+from model.encoding.table import TokenTable
+from model.induction.clusters import Cluster
+from model.network.joiner import Joiner
+from model.network.ssvqvae import NONE, SSVQVAE, UNSEEN, Inputs
+from model.settings import Settings
+from model.spans import Run, best_runs
+
+CHUNK_CHARACTERS = 120_000
+LEAST_GUESS = 0.1
+
+
+class Sighting(NamedTuple):
+    """A mention of a cluster."""
+
+    event: Event
+    trigger: str
+    centrality: float
+    """The cosine with the cluster's centre."""
+
+
+@dataclass
+class Reading:
+    """What a detector makes of one text."""
+
+    pre_labels: list[Event] = field(default_factory=list)
+    """What annotators see: seen types, and the clusters that are shown."""
+    induced: list[Sighting] = field(default_factory=list)
+    """The mentions of every cluster, shown or not."""
+    doubts: dict[str, float] = field(default_factory=dict)
+    """For each lemma, how likely it is that the model has it wrong."""
+
+
+@dataclass
+class Detector:
+    encoder: Encoder
+    settings: Settings
+    language: str
+    types: list[str]
+    space: Space
+    network: SSVQVAE
+    joiner: Joiner
+    calibration: Calibration = field(default_factory=Calibration)
+    clusters: list[Cluster] = field(default_factory=list)
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.types, self.encoder, self.space, self.language)
+
+    @cached_property
+    def centres(self) -> Tensor:
+        """For each unseen code, the centre of its cluster."""
+        codes = self.network.scale(self.network.unseen_codes).detach()
+        centres = codes.clone()
+        for cluster in self.clusters:
+            own, sizes = list(cluster.codes), torch.tensor(list(cluster.codes.values())).float()
+            centres[own] = sizes @ codes[own]
+        return centres
+
+    def predict(self, texts: Iterable[str]) -> Iterator[list[Event]]:
+        return (reading.pre_labels for reading in self.read(texts))
+
+    def read(self, texts: Iterable[str]) -> Iterator[Reading]:
+        for chunk in chunks(texts):
+            yield from self.view(TokenTable(chunk, self.encoder, self.language)).readings()
+
+    def view(self, table: TokenTable) -> "View":
+        return View(self, table)
+
+
+class View:
+    """One detector's scores on one table of tokens."""
+
+    def __init__(self, detector: Detector, table: TokenTable) -> None:
+        self.detector, self.table = detector, table
+        self.vectors = Vectors(detector.space, table)
+        self._names = detector.names.fit(table) * detector.settings.use_names
+
+    def inputs(self, rows: Tensor, vectors: Tensor) -> Inputs:
+        return Inputs(vectors, self.table.cues[rows], self._names[self.table.lemma_of[rows]])
+
+    @cached_property
+    def classes(self) -> Tensor:
+        """[rows, classes]: probabilities, as the network gives them on first use."""
+        with torch.no_grad():
+            parts = [
+                self.detector.network.classes(self.inputs(rows, self.vectors[rows])).exp()
+                for rows in torch.arange(len(self.table)).split(2048)
+            ]
+        return torch.cat(parts)
+
+    def guesses(self) -> list[list[Guess]]:
+        """For each text, every run that may be a trigger of a seen type."""
+        seen = self.classes[:, NONE + 1 : UNSEEN]
+        result: list[list[Guess]] = [[] for _ in self.table.texts]
+        scores = seen.numpy()
+        for run in best_runs(seen.sum(1), self.vectors, self.detector.joiner, floor=LEAST_GUESS):
+            own = scores[run.rows.start : run.rows.stop]
+            column = int(own.mean(0).argmax())
+            text, start, end = self.table.locate(run.rows)
+            event = Event(type=self.detector.types[column], start=start, end=end)
+            exact = float(own[:, column].mean()) * run.fit
+            near = run.score + float(own[:, column].max()) * (1 - run.fit)
+            result[text].append(Guess(event, exact, near))
+        return result
+
+    def unexplained(self) -> list[Run]:
+        """The runs that look like events, and of no seen type."""
+        least = self.detector.settings.least_eventness
+        return best_runs(self.classes[:, UNSEEN], self.vectors, self.detector.joiner, floor=least)
+
+    @torch.no_grad()
+    def quantise(self, mentions: Sequence[range]) -> tuple[Tensor, Tensor, Tensor]:
+        """Each mention's f_c(v), its unseen code, and the cosine between the two."""
+        network, vectors = self.detector.network, self.vectors.of_mentions(mentions)
+        points, codes = network.embed(vectors), network.affinity(vectors).argmax(1)
+        return points, codes, torch.cosine_similarity(points, network.unseen_codes[codes])
+
+    def readings(self) -> list[Reading]:
+        calibration = self.detector.calibration
+        readings = [Reading(calibration.pre_labels(own)) for own in self.guesses()]
+        for text, sighting, cluster in self._induced():
+            reading, event = readings[text], sighting.event
+            if not any(event.overlaps(other) for other in reading.pre_labels):
+                reading.induced.append(sighting)
+                reading.pre_labels += [event] if cluster.shown else []
+        for text, lemma, doubt in self._doubts():
+            readings[text].doubts[lemma] = max(doubt, readings[text].doubts.get(lemma, 0))
+        for reading in readings:
+            reading.pre_labels.sort(key=lambda event: event.start)
+        return readings
+
+    def _induced(self) -> Iterator[tuple[int, Sighting, Cluster]]:
+        cluster_of = {code: cluster for cluster in self.detector.clusters for code in cluster.codes}
+        if not cluster_of:
+            return
+        runs = self.unexplained()
+        points, codes, cosines = self.quantise([run.rows for run in runs])
+        centrality = torch.cosine_similarity(points, self.detector.centres[codes]).tolist()
+        for run, code, cosine, central in zip(
+            runs, codes.tolist(), cosines.tolist(), centrality, strict=True
+        ):
+            if code in cluster_of and cosine >= self.detector.settings.least_affinity:
+                text, start, end = self.table.locate(run.rows)
+                cluster, score = cluster_of[code], round(run.score, 3)
+                event = Event(type=NEW_TYPE, start=start, end=end, score=score, cluster=cluster.id)
+                yield text, Sighting(event, self.table.trigger(run.rows), central), cluster
+
+    def _doubts(self) -> Iterator[tuple[int, str, float]]:
+        no_seen_type = self.classes[:, NONE] + self.classes[:, UNSEEN]
+        best = torch.cat([no_seen_type[:, None], self.classes[:, NONE + 1 : UNSEEN]], dim=1).amax(1)
+        rows = ((best < 0.9) & ~self.table.is_punctuation).nonzero()[:, 0]
+        lemmas, doubts = self.table.lemma_of[rows].tolist(), (1 - best[rows]).tolist()
+        for row, lemma, doubt in zip(rows.tolist(), lemmas, doubts, strict=True):
+            yield int(self.table.text_of[row]), self.table.lemmas[lemma], doubt
+
+
+def chunks(texts: Iterable[str]) -> Iterator[list[str]]:
+    """Enough text at a time for full batches, and little enough for memory."""
+    chunk, size = [], 0
+    for text in texts:
+        chunk.append(text)
+        size += len(text) + 1
+        if size >= CHUNK_CHARACTERS:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk

@@ -1,0 +1,1 @@
+"""From texts to the vectors that the network reads."""

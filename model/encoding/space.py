@@ -1,0 +1,112 @@
+"""The mention vector v: a token in its context, its lemma, and the lemma's lexicon concepts."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import cache, cached_property
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import normalize
+
+from model.arrays import Array
+from model.encoding.encoder import Encoder, unpack
+from model.encoding.table import TokenTable
+from model.settings import Settings
+from model.text.lexicon import Entry
+
+CONCEPT_WIDTH = 96
+SAMPLE = 10_000
+SHRINKAGE = 20
+"""Statistics count this many imaginary tokens at the origin, so that a tiny corpus keeps signal."""
+
+
+class Space(nn.Module):
+    """Standardises the parts of v on a project's own text, and centres v on its candidates."""
+
+    context_mean: Tensor
+    context_spread: Tensor
+    lemma_mean: Tensor
+    centre: Tensor
+
+    def __init__(self, encoder: Encoder, settings: Settings) -> None:
+        super().__init__()
+        self.settings = settings
+        self.width = encoder.context_width + encoder.word_width + 2 * CONCEPT_WIDTH
+        layers = (len(encoder.layers), encoder.context_width // len(encoder.layers))
+        self.register_buffer("context_mean", torch.zeros(layers))
+        self.register_buffer("context_spread", torch.ones(layers))
+        self.register_buffer("lemma_mean", torch.zeros(encoder.word_width))
+        self.register_buffer("centre", torch.zeros(self.width))
+
+    def fit(self, table: TokenTable) -> None:
+        if not len(table):
+            return
+        context = unpack(table.context[_thin(torch.arange(len(table)))])
+        self.context_mean = _mean(context)
+        spread = _mean((context - self.context_mean).square()).sqrt()
+        self.context_spread = spread.clamp(min=0.5 * float(spread.median()) + 1e-6)
+        self.lemma_mean = _mean(table.lemma_vectors)
+        self.centre = _mean(Vectors(self, table)[_thin(table.is_candidate.nonzero()[:, 0])])
+
+    def words(self, vectors: Tensor) -> Tensor:
+        return normalize(vectors - self.lemma_mean, dim=1)
+
+
+class Vectors:
+    """The vectors of a table's rows, made on request because they take seven times its memory."""
+
+    def __init__(self, space: Space, table: TokenTable) -> None:
+        self.space, self.table = space, table
+
+    @cached_property
+    def _by_lemma(self) -> Tensor:
+        settings = self.space.settings
+        frames = np.zeros((len(self.table.lemmas), CONCEPT_WIDTH), dtype=np.float32)
+        synsets = frames.copy()
+        for row, entry in enumerate(self.table.entries):
+            if entry:
+                frames[row], synsets[row] = _concept_vectors(entry)
+        parts = [
+            self.space.words(self.table.lemma_vectors),
+            torch.from_numpy(frames) * settings.frame_weight,
+            torch.from_numpy(synsets) * settings.synset_weight,
+        ]
+        return torch.cat(parts, dim=1)
+
+    def __getitem__(self, rows: Tensor) -> Tensor:
+        """[rows, width]"""
+        space = self.space
+        context = (unpack(self.table.context[rows]) - space.context_mean) / space.context_spread
+        context = normalize(context.flatten(1), dim=1) * space.settings.context_weight
+        return torch.cat([context, self._by_lemma[self.table.lemma_of[rows]]], dim=1) - space.centre
+
+    def of_mentions(self, mentions: Sequence[range]) -> Tensor:
+        """[mentions, width]: the mean over each mention's tokens."""
+        rows = torch.tensor([row for mention in mentions for row in mention], dtype=torch.long)
+        sizes = torch.tensor([len(mention) for mention in mentions], dtype=torch.long)
+        owner = torch.repeat_interleave(torch.arange(len(mentions)), sizes)
+        sums = torch.zeros(len(mentions), self.space.width).index_add_(0, owner, self[rows])
+        return sums / sizes[:, None]
+
+
+def _thin(rows: Tensor) -> Tensor:
+    return rows[:: len(rows) // SAMPLE + 1]
+
+
+def _mean(rows: Tensor) -> Tensor:
+    return rows.sum(0) / (len(rows) + SHRINKAGE)
+
+
+@cache
+def _concept_vectors(entry: Entry) -> tuple[Array, Array]:
+    return _sketch(dict.fromkeys(entry.frames, 1)), _sketch(entry.concepts)
+
+
+def _sketch(weights: dict[str, float]) -> Array:
+    """A unit vector whose dot products approximate the cosine between two bags of concepts."""
+    total = np.zeros(CONCEPT_WIDTH, dtype=np.float32)
+    for concept, weight in weights.items():
+        digest = hashlib.blake2b(concept.encode(), digest_size=CONCEPT_WIDTH // 8).digest()
+        total += weight * (np.unpackbits(np.frombuffer(digest, dtype=np.uint8)) - 0.5)
+    return total / max(float(np.linalg.norm(total)), 1e-9)

@@ -1,0 +1,1 @@
+"""From unseen codes to ranked, named clusters."""

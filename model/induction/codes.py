@@ -1,0 +1,77 @@
+"""Where unseen codes start, and how trained codes merge into clusters."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from model.arrays import Array
+
+
+def group_means(rows: Tensor, groups: Tensor, count: int) -> Tensor:
+    sums = torch.zeros(count, rows.shape[1]).index_add_(0, groups, rows)
+    return sums / torch.bincount(groups, minlength=count).clamp(min=1)[:, None]
+
+
+def starting_groups(mentions: Tensor, triggers: Sequence[str], count: int) -> Tensor:
+    """Spherical k-means that starts from the commonest triggers, and so is steady between rounds.
+
+    A very common trigger gets further starts at random mentions, which lets its senses part.
+    """
+    points = normalize(mentions, dim=1)
+    counts = Counter(triggers)
+    numbers = {trigger: number for number, trigger in enumerate(counts)}
+    trigger_of = torch.tensor([numbers[trigger] for trigger in triggers])
+    means = group_means(points, trigger_of, len(numbers))
+    claims = [
+        (n / 8**extra, t, extra) for t, n in counts.items() for extra in range(3) if n >= 8**extra
+    ]
+    starts = []
+    for _, trigger, extra in sorted(claims, reverse=True)[:count]:
+        own = (trigger_of == numbers[trigger]).nonzero()[:, 0]
+        starts.append(
+            points[own[torch.randint(len(own), ())]] if extra else means[numbers[trigger]]
+        )
+    centres = torch.stack(starts)
+    for _ in range(3):
+        groups = (points @ normalize(centres, dim=1).T).argmax(1)
+        centres = group_means(points, groups, len(centres))
+    return groups.unique(return_inverse=True)[1]
+
+
+def merge(
+    centres: Tensor, sizes: Tensor, *, count: int = 1, least_affinity: float = -1
+) -> list[int]:
+    """Each code's group, by Ward's method on the sphere, down to `count` groups.
+
+    Sizes count by their square root, so that a common trigger does not stay alone just for being
+    common. Groups whose codes have a mean cosine below `least_affinity` never merge.
+    """
+    weights = sizes.double().sqrt().numpy()
+    unit = normalize(centres, dim=1).double().numpy()
+    dots = (unit @ unit.T) * np.outer(weights, weights)
+    groups, alive = np.arange(len(weights)), weights > 0
+
+    def costs(row: int) -> Array:
+        cosine = dots[row] / np.sqrt(dots[row, row] * dots.diagonal()).clip(min=1e-12)
+        pairs = (weights[row] * weights).clip(min=1e-12)
+        cost = (1 - cosine) * pairs / (weights[row] + weights).clip(min=1e-12)
+        mergeable = alive & alive[row] & (dots[row] / pairs >= least_affinity)
+        mergeable[row] = False
+        return np.where(mergeable, cost, np.inf)
+
+    table = np.array([costs(row) for row in range(len(weights))])
+    for _ in range(int(alive.sum()) - count):
+        kept, gone = divmod(int(table.argmin()), len(table))
+        if np.isinf(table[kept, gone]):
+            break
+        dots[kept] += dots[gone]
+        dots[:, kept] += dots[:, gone]
+        weights[kept] += weights[gone]
+        alive[gone], groups[groups == gone] = False, kept
+        table[gone] = table[:, gone] = np.inf
+        table[kept] = table[:, kept] = costs(kept)
+    return [int(group) for group in groups]

@@ -1,0 +1,69 @@
+"""Every number that shapes a model. A model folder keeps the settings that it was trained with."""
+
+from dataclasses import dataclass, replace
+
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True)
+class Settings:
+    seed: int = 0
+
+    # The parts of the mention vector, as lengths beside the lemma's 1.
+    context_weight: float = 1.1
+    frame_weight: float = 0.7
+    """Zero leaves FrameNet's frames out of the vectors and the name matching."""
+    synset_weight: float = 0.5
+    use_names: bool = True
+
+    # The network.
+    factorised: bool = True
+    code_width: int | None = None
+    """The width d of a full linear f_c; None for a diagonal one."""
+    hidden_width: int = 64
+    latent_width: int = 16
+    decoder_precision: float = 20
+    sharpness: float = 20
+    """Turns cosines with the unseen codes into logits."""
+    unseen_codes: int = 500
+    mentions_per_code: int = 8
+
+    # The objective, α·L_c + β·L_vq + γ·L_v, and its optimiser.
+    alpha: float = 1
+    beta: float = 0.001
+    gamma: float = 0.0001
+    code_decay: float = 0.25
+    """The precision of the Gaussian prior on the seen codes."""
+    learning_rate: float = 0.015
+    batch_size: int = 1024
+    mention_batch_size: int = 128
+    epochs: int = 8
+    fewest_steps: int = 60
+    pool_characters: int = 1_000_000
+    """Training reads a sample of the pool this large. Predictions cover all of it."""
+
+    # Clusters.
+    least_eventness: float = 0.4
+    least_affinity: float = 0.55
+    """A mention further than this cosine from every code is in no cluster."""
+    merge_affinity: float = 0.4
+    smallest_shown: int = 8
+    most_shown: int = 10
+
+    @classmethod
+    def published(cls) -> "Settings":
+        """The paper's network and objective, on a frozen encoder."""
+        return replace(
+            cls(),
+            frame_weight=0,
+            synset_weight=0,
+            use_names=False,
+            factorised=False,
+            code_width=500,
+            hidden_width=1024,
+            latent_width=500,
+            alpha=10,
+            beta=0.1,
+            gamma=0.1,
+            learning_rate=0.003,
+        )

@@ -1,0 +1,1 @@
+"""Tokens, windows and what the lexicon knows of a word."""

@@ -1,0 +1,32 @@
+"""English words that can name an event, built by scripts/build_lexicon.py (see data/CREDITS.md)."""
+
+import gzip
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Entry:
+    """One row of the lexicon. A share is of the word's uses in WordNet's sense-tagged texts."""
+
+    verb_share: float
+    event_noun_share: float
+    stative_share: float
+    frames: tuple[str, ...]
+    concepts: dict[str, float]
+    """WordNet synsets near the word's event senses, with weights."""
+
+
+@cache
+def lexicon() -> dict[str, Entry]:
+    packed = files("model").joinpath("data/lexicon.tsv.gz").read_bytes()
+    entries = {}
+    for line in gzip.decompress(packed).decode().splitlines():
+        word, verb, noun, stative, frames, concepts = line.split("\t")
+        pairs = (concept.split(":") for concept in concepts.split())
+        weights = {key: float(weight) for key, weight in pairs}
+        entries[word] = Entry(
+            float(verb), float(noun), float(stative), tuple(frames.split()), weights
+        )
+    return entries

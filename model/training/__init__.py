@@ -1,0 +1,1 @@
+"""From labelled texts and a pool to a detector."""

@@ -1,0 +1,160 @@
+"""Training, in two passes.
+
+The *trial* learns the seen types without the held-out texts, which then calibrate and score it.
+The *detector* goes on from the trial with every label, the pool and the unseen codes.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import torch
+from torch import Tensor
+
+from model.calibration import calibrate
+from model.corpus import NEW_TYPE, Document, is_held_out, text_hash
+from model.detector import Detector, View
+from model.encoding.encoder import Encoder
+from model.encoding.space import Space
+from model.encoding.table import TokenTable
+from model.induction.clusters import Cluster, identify
+from model.induction.codes import group_means, starting_groups
+from model.induction.discovery import find_clusters, unseen_mentions
+from model.network.joiner import Joiner
+from model.network.ssvqvae import SSVQVAE, UNSEEN
+from model.settings import Settings
+from model.text.words import language_of
+from model.training.lessons import Example, examples_in, lessons_in
+from model.training.optimise import Objective, fit_joiner, optimise
+
+StageProgress = Callable[[str, int, int], None]
+"""Called with the stage, the work done in it, and its work in all."""
+
+MOST_UNSEEN_MENTIONS = 20_000
+
+
+@dataclass
+class Trained:
+    detector: Detector
+    trial: Detector
+    held_out: list[Document]
+
+
+def types_in(documents: Sequence[Document]) -> list[str]:
+    return sorted({event.type for d in documents for event in d.events or ()} - {NEW_TYPE})
+
+
+def train(
+    documents: Sequence[Document],
+    encoder: Encoder,
+    *,
+    types: Sequence[str],
+    settings: Settings | None = None,
+    known_clusters: Sequence[Cluster] = (),
+    first_free_id: int = 1,
+    progress: StageProgress = lambda *_: None,
+) -> Trained:
+    """`documents` are labelled, partly labelled and pool texts together."""
+    settings = settings or Settings()
+    documents = _labelled_and_pool_sample(documents, settings)
+    texts = [document.text for document in documents]
+    language = language_of(texts)
+    table = TokenTable(texts, encoder, language, partial(progress, "encoding"))
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(settings.seed)
+        space = Space(encoder, settings)
+        space.fit(table)
+        network = SSVQVAE(width=space.width, seen=len(types), unseen=0, settings=settings)
+        trial = Detector(
+            encoder, settings, language, list(types), space, network, Joiner(space.width)
+        )
+        _fit_trial(trial.view(table), documents, progress)
+
+        held_out = [document for document in documents if is_held_out(document)]
+        guesses = trial.view(TokenTable([d.text for d in held_out], encoder, language)).guesses()
+        trial.calibration = calibrate(list(zip(held_out, guesses, strict=True)))
+
+        detector = _fit_detector(trial.view(table), documents, progress)
+        detector.clusters = find_clusters(detector.view(table), documents)
+    identify(detector.clusters, known_clusters, first_free_id)
+    return Trained(detector, trial, held_out)
+
+
+def _labelled_and_pool_sample(documents: Sequence[Document], settings: Settings) -> list[Document]:
+    """Ordered by hash, so that the sample changes little as the pool does."""
+    chosen, room = [], settings.pool_characters
+    for document in sorted(documents, key=lambda document: text_hash(document.text)):
+        if document.events is not None or document.rejected:
+            chosen.append(document)
+        elif room > 0:
+            chosen.append(document)
+            room -= len(document.text)
+    return chosen
+
+
+def _fit_trial(view: View, documents: Sequence[Document], progress: StageProgress) -> None:
+    trial = view.detector
+    hidden = {text_hash(d.text) for d in documents if is_held_out(d)}
+    visible = [Document(text=d.text) if text_hash(d.text) in hidden else d for d in documents]
+    examples = examples_in(visible, view.table, trial.types)
+    _start_seen_codes(view, examples)
+    lessons = lessons_in(visible, view.vectors, trial.types)
+    if len(lessons):
+        objective = Objective(trial.network, view.vectors, view.inputs, lessons, lessons.rows[:0])
+        optimise(objective, partial(progress, "learning the seen types"))
+    trial.joiner = fit_joiner(view.vectors, examples)
+
+
+def _fit_detector(view: View, documents: Sequence[Document], progress: StageProgress) -> Detector:
+    trial, table = view.detector, view.table
+    examples = examples_in(documents, table, trial.types)
+    found = [(m, rows) for m, rows in unseen_mentions(view, documents) if m.verdict != "deleted"]
+    found = found[:: len(found) // MOST_UNSEEN_MENTIONS + 1]
+    starts = _unseen_starts(view, [rows for _, rows in found], [m.trigger for m, _ in found])
+    detector = replace(trial, network=_with_unseen_codes(view, starts, examples))
+
+    lessons = lessons_in(documents, view.vectors, trial.types)
+    unlabelled = torch.tensor([row for m, rows in found if not m.verdict for row in rows]).long()
+    if len(lessons) or len(starts):
+        objective = Objective(detector.network, view.vectors, view.inputs, lessons, unlabelled)
+        optimise(objective, partial(progress, "learning all types"), effort=0.7)
+    detector.joiner = fit_joiner(view.vectors, examples)
+    return detector
+
+
+@torch.no_grad()
+def _start_seen_codes(view: View, examples: Sequence[Example]) -> None:
+    """Each seen code starts at its type's mean mention: for a promoted type, at its cluster."""
+    network = view.detector.network
+    means, present = _seen_means(view, examples)
+    network.seen_codes[present] = network.f_c(means[present])
+
+
+def _seen_means(view: View, examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
+    seen = [example for example in examples if example.column != UNSEEN]
+    columns = torch.tensor([example.column for example in seen], dtype=torch.long)
+    vectors = view.vectors.of_mentions([example.rows for example in seen])
+    return group_means(vectors, columns, len(view.detector.types) + 1), columns.unique()
+
+
+def _unseen_starts(view: View, mentions: list[range], triggers: list[str]) -> Tensor:
+    """[unseen codes, width]: the vectors at which the unseen codes start."""
+    settings, vectors = view.detector.settings, view.vectors.of_mentions(mentions)
+    if not settings.factorised or not mentions:
+        return vectors[torch.randperm(len(vectors))[: settings.unseen_codes]]
+    count = min(settings.unseen_codes, len(mentions) // settings.mentions_per_code + 10)
+    groups = starting_groups(vectors, triggers, count)
+    return group_means(vectors, groups, int(groups.max()) + 1)
+
+
+@torch.no_grad()
+def _with_unseen_codes(view: View, starts: Tensor, examples: Sequence[Example]) -> SSVQVAE:
+    old = view.detector.network
+    seen = len(view.detector.types)
+    network = SSVQVAE(width=starts.shape[1], seen=seen, unseen=len(starts), settings=old.settings)
+    grown = {
+        "unseen_codes": old.embed(starts),
+        "autoencoder.from_code": torch.cat([_seen_means(view, examples)[0], starts]),
+    }
+    network.load_state_dict(old.state_dict() | grown)
+    return network
