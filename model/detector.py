@@ -137,7 +137,12 @@ class View:
             reading, event = readings[text], sighting.event
             if not any(event.overlaps(other) for other in reading.pre_labels):
                 reading.induced.append(sighting)
-                reading.pre_labels += [event] if cluster.shown else []
+                if cluster.shown:
+                    reading.pre_labels.append(event)
+                    # Until people have judged a cluster, a text that shows it is worth a visit.
+                    reading.doubts[f"cluster {cluster.id}"] = 0.5 ** (
+                        1 + cluster.kept + cluster.deleted
+                    )
         for text, lemma, doubt in self._doubts():
             readings[text].doubts[lemma] = max(doubt, readings[text].doubts.get(lemma, 0))
         for reading in readings:

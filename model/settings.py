@@ -35,15 +35,15 @@ class Settings:
     code_decay: float = 0.25
     """The precision of the Gaussian prior on the seen codes."""
     learning_rate: float = 0.015
-    batch_size: int = 1024
+    batch_size: int = 512
     mention_batch_size: int = 128
-    epochs: int = 8
-    fewest_steps: int = 60
+    epochs: int = 3
+    fewest_steps: int = 45
     pool_characters: int = 1_000_000
     """Training reads a sample of the pool this large. Predictions cover all of it."""
 
     # Clusters.
-    least_eventness: float = 0.4
+    least_eventness: float = 0.25
     least_affinity: float = 0.55
     """A mention further than this cosine from every code is in no cluster."""
     merge_affinity: float = 0.4

@@ -23,7 +23,7 @@ def config_for(types: Sequence[str]) -> str:
     return (
         f'<View>\n  <Labels name="trigger" toName="text">{labels}\n  </Labels>\n'
         "  <Style>.lsf-htx-richtext { font-size: 18px; line-height: 2.1; }</Style>\n"
-        '  <Text name="text" value="$text" granularity="symbol" showLabels="true"/>\n</View>'
+        '  <Text name="text" value="$text" showLabels="true"/>\n</View>'
     )
 
 

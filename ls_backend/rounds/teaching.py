@@ -27,7 +27,9 @@ def documents_of(
     config, ours = workspace.config, Action.project_id == workspace.project.id
     with workspace.backend.store() as session:
         edits = select(Edit.annotation, Edit.region).join(Action).where(ours)
-        completeness = Completeness(tasks, config, since, set(session.execute(edits).tuples()))
+        completeness = Completeness(
+            tasks, config, since, {(row.annotation, row.region) for row in session.execute(edits)}
+        )
         verdicts: dict[int, list[Verdict]] = defaultdict(list)
         standing = select(Verdict).join(Action).where(ours, Action.state.in_(IN_FORCE))
         for verdict in session.scalars(standing.order_by(Verdict.id.desc())):

@@ -40,6 +40,10 @@ class Wiring:
         self.studio = Studio(settings)
         self.url = settings.eventscout_backend_url
         self.credentials = backend_credentials(settings)
+        self._wrong_credentials = (
+            f"The backend at {self.url} refuses these credentials: use the same MODEL_DIR, "
+            "or BASIC_AUTH_USER and BASIC_AUTH_PASS, as `eventscout serve`."
+        )
 
     def links(self) -> list[Link]:
         """In the order in which they must be mended."""
@@ -62,10 +66,7 @@ class Wiring:
                 f"No backend answers at {self.url}: run `eventscout serve`, or set EVENTSCOUT_BACKEND_URL."
             ) from error
         if response.status_code == 401:
-            raise EventscoutError(
-                f"The backend at {self.url} refuses these credentials: use the same MODEL_DIR, "
-                "or BASIC_AUTH_USER and BASIC_AUTH_PASS, as `eventscout serve`."
-            )
+            raise EventscoutError(self._wrong_credentials)
         if not response.is_success:
             raise EventscoutError(f"{self.url} answered {response.status_code}: is it Eventscout?")
         answer: Json = response.json()
@@ -170,6 +171,8 @@ class Wiring:
                 "USE_DEFAULT_BANNED_SUBNETS=false and a USER_ADDITIONAL_BANNED_SUBNETS that leaves "
                 "this one out (docs/connect.md has the list), then connect again."
             )
+        if "valid ML backend" in str(error) and "401" in str(error):
+            return EventscoutError(self._wrong_credentials)
         if "health check failed" in str(error):
             return EventscoutError(
                 f"Label Studio cannot reach {self.url}: run `eventscout serve`, and set "

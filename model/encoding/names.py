@@ -42,7 +42,7 @@ class Names:
     def fit(self, table: TokenTable) -> Tensor:
         """[lemmas, types, SIGNS]"""
         signs = np.zeros((len(table.lemmas), len(self._vectors), len(SIGNS)), dtype=np.float32)
-        signs[..., 0] = self._space.words(table.lemma_vectors) @ self._vectors.T
+        signs[..., 0] = (self._space.words(table.lemma_vectors) @ self._vectors.T).numpy()
         signs[..., 1] = 2 * (signs[..., 0] - 0.4).clip(min=0)
         for row, (lemma, entry) in enumerate(zip(table.lemmas, table.entries, strict=True)):
             for column, share in self._by_lemma.get(lemma, {}).items():

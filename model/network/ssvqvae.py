@@ -24,7 +24,7 @@ IMPOSSIBLE = -1e4
 NAME_WEIGHTS = (4.0, 1.5, 1.0, 2.0, 5.0)
 SEEN_BIAS = -9.0
 SEEN_CUES = Cues(1.5, 1.0, 1.0, -0.8, 0.5, 1.5, 0.8, -1.0, 0, -0.5, 0.5)
-EVENT_CUES = Cues(-3.0, 2.0, 2.0, -1.5, 0.5, 1.7, 0.8, -1.5, 2.5, -0.8, 0.8)
+EVENT_CUES = Cues(-3.0, 2.6, 2.8, -1.6, 0.4, 1.6, 1.0, -1.7, 2.3, -0.9, 1.2)
 
 
 class Inputs(NamedTuple):
@@ -45,6 +45,10 @@ class Reweighting(nn.Module):
 
     def forward(self, vectors: Tensor) -> Tensor:
         return vectors * (1 + self.change)
+
+    def dot(self, vectors: Tensor, codes: Tensor) -> Tensor:
+        """E · f_c(v), in the order that needs no gradient for each v."""
+        return vectors @ self(codes).T
 
 
 class Autoencoder(nn.Module):
@@ -90,7 +94,7 @@ class SSVQVAE(nn.Module):
         self.unseen_codes = nn.Parameter(torch.zeros(unseen, code_width))
         self.autoencoder = Autoencoder(width, 1 + seen + unseen, settings)
         # The rest is ours. Each is a change to its starting value, so that zero is the prior.
-        self.event_direction = nn.Parameter(torch.zeros(code_width))
+        self.event_direction = nn.Parameter(torch.zeros(width))
         self.type_bias = nn.Parameter(torch.zeros(seen))
         self.shared_bias = nn.Parameter(torch.zeros(1))
         self.cue_weights = nn.Parameter(torch.zeros(len(CUES)))
@@ -107,20 +111,19 @@ class SSVQVAE(nn.Module):
 
     def forward(self, inputs: Inputs) -> Tensor:
         """[mentions, codes]: log y."""
-        projected = self.f_c(inputs.vectors)
         if not self.settings.factorised:
-            logits = projected @ self.codebook.T
+            logits = self.f_c(inputs.vectors) @ self.codebook.T
             closed = inputs.cues[:, CUES["candidate"], None] == 0
             unseen = torch.arange(logits.shape[1]) >= len(self.seen_codes)
             return logits.masked_fill(closed & unseen, IMPOSSIBLE).log_softmax(1)
-        classes = self._factorised(projected, inputs)
+        classes = self._factorised(inputs)
         within = (self.settings.sharpness * self.affinity(inputs.vectors)).log_softmax(1)
         return torch.cat([classes[:, :UNSEEN], classes[:, UNSEEN:] + within], dim=1)
 
     def classes(self, inputs: Inputs) -> Tensor:
         """[mentions, 1 + seen + 1]: log y with the unseen codes summed."""
         if self.settings.factorised:
-            return self._factorised(self.f_c(inputs.vectors), inputs)
+            return self._factorised(inputs)
         log_y, split = self(inputs), len(self.seen_codes)
         unseen = log_y[:, split:].logsumexp(1, keepdim=True).clamp(min=IMPOSSIBLE)
         return torch.cat([log_y[:, :split], unseen], dim=1)
@@ -136,11 +139,11 @@ class SSVQVAE(nn.Module):
     def scale(self, rows: Tensor) -> Tensor:
         return normalize(rows, dim=1) if self.settings.factorised else rows
 
-    def eventness(self, projected: Tensor, cues: Tensor) -> Tensor:
+    def eventness(self, inputs: Inputs) -> Tensor:
         """[mentions]: the log odds that a candidate of no seen type is an event all the same."""
-        return projected @ self.event_direction + cues @ self.event_prior
+        return inputs.vectors @ self.event_direction + inputs.cues @ self.event_prior
 
-    def _factorised(self, projected: Tensor, inputs: Inputs) -> Tensor:
+    def _factorised(self, inputs: Inputs) -> Tensor:
         """softmax(E · f_c(v)) over the seen codes, with the share of "none" split by `eventness`.
 
         Unseen codes thus divide what seen types leave, and never take a mention from them.
@@ -148,9 +151,10 @@ class SSVQVAE(nn.Module):
         named = inputs.names @ (self.name_prior + self.name_weights)
         shared = inputs.cues @ (self.cue_prior + self.cue_weights) + self.shared_bias
         prior = named + shared[:, None] + (self.bias_prior + self.type_bias)
-        logits = projected @ self.seen_codes.T + nn.functional.pad(prior, (1, 0))
+        assert isinstance(self.f_c, Reweighting)
+        logits = self.f_c.dot(inputs.vectors, self.seen_codes) + nn.functional.pad(prior, (1, 0))
         log_y = logits.log_softmax(1)
-        event = self.eventness(projected, inputs.cues)[:, None]
+        event = self.eventness(inputs)[:, None]
         event = event.masked_fill(inputs.cues[:, CUES["candidate"], None] == 0, IMPOSSIBLE)
         rest = log_y[:, :1]
         return torch.cat([rest + logsigmoid(-event), log_y[:, 1:], rest + logsigmoid(event)], dim=1)

@@ -21,6 +21,8 @@ BACKGROUND = 3000
 BACKGROUND_WEIGHT = 0.3
 ENOUGH_COMPLETE_TOKENS = 3000
 COMMON = 6
+OUTSIDERS = 0.4
+"""The share that is kept of the words outside the lexicon that are never a trigger."""
 CORRECTION_WEIGHT = 2
 
 
@@ -148,5 +150,8 @@ def _thin_common_words(lessons: Lessons, table: TokenTable) -> Lessons:
     exempt = torch.isin(lemmas, lemmas[lessons.marked]) | (lessons.weight > 1)
     counts = torch.bincount(lemmas)[lemmas] if len(lemmas) else lemmas
     share = torch.where(exempt, 1, (COMMON / counts).clamp(max=1).sqrt().clamp(min=0.05))
+    share = torch.where(
+        exempt | table.is_candidate[lessons.rows], share, share.clamp(max=OUTSIDERS)
+    )
     lessons.weight = lessons.weight / share
     return lessons[torch.rand(len(lessons)) < share]

@@ -62,7 +62,7 @@ class Objective:
 
     def _eventness(self, inputs: Inputs, batch: Lessons) -> Tensor:
         """Mentions of seen types show what events look like; unmarked words keep their prior."""
-        logits = self.network.eventness(self.network.f_c(inputs.vectors).detach(), inputs.cues)
+        logits = self.network.eventness(inputs)
         seen = batch.marked & ~batch.allowed[:, UNSEEN]
         unmarked = batch.allowed[:, NONE] & batch.allowed[:, UNSEEN]
         target = torch.where(seen, 1, (inputs.cues @ self.network.event_prior).sigmoid())
@@ -159,7 +159,7 @@ def fit_joiner(vectors: Vectors, examples: Sequence[Example]) -> Joiner:
             return binary_cross_entropy_with_logits(joiner(inputs[chosen]), target[chosen])
 
         optimiser = torch.optim.AdamW(joiner.parameters(), lr=0.01, weight_decay=0.1, fused=True)
-        _descend(optimiser, loss, 60 + min(len(gaps) // 40, 240), lambda *_: None)
+        _descend(optimiser, loss, 40 + min(len(gaps) // 50, 160), lambda *_: None)
     return joiner.eval()
 
 

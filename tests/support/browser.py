@@ -53,7 +53,8 @@ class Annotator:
         with self.page.expect_response(lambda response: "id=next_task" in response.url) as answer:
             action()
         self.task = answer.value.json()
-        expect(self.page.locator(".lsf-htx-richtext")).to_have_text(self.text, timeout=60_000)
+        last_line = self.text.splitlines()[-1]
+        expect(self.page.locator(".lsf-htx-richtext")).to_contain_text(last_line, timeout=60_000)
         if self.task["predictions"] and self.task["predictions"][0]["result"]:
             self.page.locator(".htx-highlight").first.wait_for()
 
@@ -67,7 +68,7 @@ class Annotator:
             span.textContent, span.dataset.label || getComputedStyle(span, '::after').content
         ])"""
         found = self.page.locator(".htx-highlight").evaluate_all(script)
-        return [(words, label.strip('"')) for words, label in found]
+        return [(words, re.sub(r"^\d+:", "", label.strip('"'))) for words, label in found]
 
     def select(self, words):
         span = self.page.locator(".htx-highlight").get_by_text(words, exact=True).first

@@ -1,0 +1,56 @@
+import pytest
+import torch
+from hypothesis import settings
+from transformers import BertConfig, BertModel, BertTokenizer
+
+from ls_backend.demo.corpus import SEEN_TYPES, built_in, fully_labelled
+from model.encoding.encoder import Encoder
+from model.settings import DEFAULT_ENCODER
+from model.text.tokens import tokenize
+from model.training.trainer import train
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder_folder(tmp_path_factory):
+    """A random two-layer BERT that knows the demo's words and reads 40 sub-words at most."""
+    folder = tmp_path_factory.mktemp("encoder")
+    words = {d.text[start:end].lower() for d in fully_labelled() for start, end in tokenize(d.text)}
+    pieces = [prefix + letter for letter in "abcdefghijklmnopqrstuvwxyz" for prefix in ("", "##")]
+    vocabulary = [
+        "[PAD]",
+        "[UNK]",
+        "[CLS]",
+        "[SEP]",
+        "[MASK]",
+        *sorted({*words, *pieces, *"军队袭击了城市村庄"}),
+    ]
+    BertTokenizer({word: n for n, word in enumerate(vocabulary)}).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {
+        "hidden_size": 48,
+        "intermediate_size": 48,
+        "num_hidden_layers": 2,
+        "num_attention_heads": 2,
+    }
+    model = BertModel(BertConfig(vocab_size=len(vocabulary), max_position_embeddings=42, **sizes))
+    model.embeddings.position_embeddings.weight.data *= 0.2
+    model.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tiny_encoder_folder):
+    return Encoder(str(tiny_encoder_folder), {})
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    return Encoder(DEFAULT_ENCODER, {})
+
+
+@pytest.fixture(scope="session")
+def demo_detector(encoder):
+    return train(built_in(), encoder, types=SEEN_TYPES).detector

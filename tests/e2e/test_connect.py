@@ -1,0 +1,116 @@
+"""`connect` and `doctor` against real Label Studio."""
+
+import httpx
+import pytest
+
+from ls_backend.demo.corpus import fully_labelled
+from ls_backend.demo.services import USER
+from tests.support.needs import free_port
+
+CONFIG = """<View>
+  <!-- Ask before changing this. -->
+  <Labels name='who' toName='story'><Label value="Person"/></Labels>
+  <Labels name="events" toName="story">
+    <Label value="Attack"
+           alias="ATT" />
+  </Labels>
+  <Text name="story" value="$body"/>
+  <Choices name="tone" toName="story"><Choice value="Calm"/></Choices>
+  <TextArea name="remarks" toName="story"/>
+</View>"""
+
+
+def new_project(stack, config, texts=()):
+    project = stack.call("POST", "projects/", {"title": "connect", "label_config": config})["id"]
+    if texts:
+        stack.call("POST", f"projects/{project}/import", [{"body": text} for text in texts])
+    return project
+
+
+def wiring(stack, project):
+    about = stack.studio.project(project)
+    rows = [stack.call("GET", f"{kind}/", project=project) for kind in ("ml", "webhooks")]
+    return about["label_config"], about["sampling"], [[row["id"] for row in own] for own in rows]
+
+
+@pytest.fixture(scope="module")
+def personal_token(stack):
+    with httpx.Client(base_url=stack.url) as client:
+        client.get("/user/login/")
+        form = {
+            "email": USER,
+            "password": stack.password,
+            "csrfmiddlewaretoken": client.cookies["csrftoken"],
+        }
+        client.post("/user/login/", data=form)
+        return client.post(
+            "/api/token/", headers={"X-CSRFToken": client.cookies["csrftoken"]}
+        ).json()["token"]
+
+
+def test_connect_shows_makes_and_does_not_repeat_its_changes(stack, personal_token):
+    project = new_project(stack, CONFIG, ["Rebels attacked the town.", ""])
+    untouched = wiring(stack, project)
+    assert '+    <Label value="New type"' in stack.run("connect", project, "--dry-run").stdout
+    assert wiring(stack, project) == untouched
+
+    first = stack.run("connect", project, LABEL_STUDIO_API_KEY=personal_token)
+    assert first.returncode == 0, first.stderr
+    connected = wiring(stack, project)
+    assert [
+        line for line in connected[0].splitlines() if line in CONFIG.splitlines()
+    ] == CONFIG.splitlines()
+    assert "nothing to change" in stack.run("connect", project).stdout
+    assert wiring(stack, project) == connected
+
+    assert stack.settle(project) == 1
+    (span,) = stack.task_with(project, "Rebels")["predictions"][0]["result"]
+    assert (span["from_name"], span["to_name"], span["value"]["labels"]) == (
+        "events",
+        "story",
+        ["ATT"],
+    )
+    assert stack.run("doctor", project).returncode == 0
+
+    hook = stack.call("GET", "webhooks/", project=project)[0]
+    stack.call("PATCH", f"webhooks/{hook['id']}/", {"headers": {}})
+    stack.studio.update_project(project, sampling="Sequential sampling")
+    doctor = stack.run("doctor", project)
+    faults = [line for line in doctor.stdout.splitlines() if line.startswith("FAIL")]
+    assert doctor.returncode == 1
+    assert ["webhook" in faults[0], "sampling" in faults[1], len(faults)] == [True, True, 2]
+    stack.run("connect", project)
+    assert stack.run("doctor", project).returncode == 0
+
+
+def test_a_project_with_no_labels_gets_clusters_from_its_pool(stack):
+    texts = [document.text for document in fully_labelled()]
+    project = new_project(stack, '<View><Text name="story" value="$body"/></View>', texts)
+    assert stack.run("connect", project).returncode == 0
+    stack.settle(project)
+    spans = [item for prediction in stack.predictions(project) for item in prediction["result"]]
+    assert {span["value"]["labels"][0] for span in spans} == {"New type"}
+    assert len({span["meta"]["cluster"] for span in spans}) >= 5
+
+
+def test_each_failure_names_its_cause(stack):
+    project = new_project(stack, CONFIG)
+    image = new_project(
+        stack,
+        '<View><Image name="i" value="$i"/><Labels name="l" toName="i"><Label value="A"/></Labels></View>',
+    )
+    nowhere = f"http://127.0.0.1:{free_port()}"
+    for arguments, environment, cause in [
+        ([project], {"LABEL_STUDIO_API_KEY": "wrong"}, "refused the token"),
+        ([project], {"LABEL_STUDIO_URL": nowhere}, "Cannot reach Label Studio"),
+        ([project], {"EVENTSCOUT_BACKEND_URL": nowhere}, "Label Studio cannot reach"),
+        ([project], {"EVENTSCOUT_BACKEND_URL": nowhere.replace(".1:", ".2:")}, "BANNED_SUBNETS"),
+        ([project], {"BASIC_AUTH_PASS": "other"}, "credentials"),
+        ([99999], {}, "no project 99999"),
+        ([image], {}, "<Image>"),
+    ]:
+        result = stack.run("connect", *arguments, **environment)
+        assert result.returncode == 1
+        assert cause in result.stderr
+        assert result.stderr.count("\n") == 1
+    assert stack.studio.project(project)["label_config"] == CONFIG

@@ -1,0 +1,79 @@
+"""What a promotion does to annotations in real Label Studio, and what it must leave alone."""
+
+import pytest
+
+from ls_backend.demo.corpus import built_in
+from tests.support.stack import labels_in
+
+
+@pytest.fixture(scope="module")
+def project(stack):
+    return stack.connected_project("promotion", built_in())
+
+
+def result_of(stack, annotation):
+    return stack.call("GET", f"annotations/{annotation['id']}/")["result"]
+
+
+def test_promotion_relabels_its_cluster_and_undo_restores_it(stack, project):
+    tasks = [stack.task_with(project, " resigned ", skip) for skip in range(6)]
+    tasks = [
+        t
+        for t in tasks
+        if list(labels_in(t["predictions"][0]["result"]).values()).count("New type") == 1
+    ]
+    kept, edited, drafted = (stack.accept(task) for task in tasks[:3])
+    draft = {"result": drafted["result"], "lead_time": 1}
+    draft = stack.call("POST", f"tasks/{drafted['task']}/annotations/{drafted['id']}/drafts", draft)
+    named = stack.accept(tasks[3], name=" Stepping  down ")
+    stack.settle(project)
+
+    assert stack.labels(project)[-1] == "Stepping down"
+    for annotation in (kept, edited, named):
+        assert labels_in(result_of(stack, annotation))["resigned"] == "Stepping down"
+    assert result_of(stack, drafted) == drafted["result"]
+    assert stack.call("GET", f"drafts/{draft['id']}/")["result"] == draft["result"]
+    fresh = stack.task_with(project, " resigned ", 5)
+    assert labels_in(fresh["predictions"][0]["result"])["resigned"] == "Stepping down"
+
+    newer = result_of(stack, edited)
+    next(item for item in newer if item["value"]["text"] == "resigned")["value"]["labels"] = [
+        "Travel"
+    ]
+    stack.call("PATCH", f"annotations/{edited['id']}/", {"result": newer})
+    undo = stack.run("undo", project, "stepping down")
+    assert undo.returncode == 0, undo.stderr
+    stack.call("DELETE", f"drafts/{draft['id']}/")
+    stack.run("undo", project, "stepping down")
+    stack.settle(project)
+    assert result_of(stack, edited) == newer
+    assert result_of(stack, kept) == kept["result"]
+    assert sorted(map(str, result_of(stack, named))) == sorted(map(str, named["result"]))
+    assert "Stepping down" not in stack.labels(project)
+    assert "Stepping down" not in str(
+        [p for p in stack.predictions(project) if p["task"] == fresh["id"]]
+    )
+
+
+def test_a_name_like_a_label_is_that_label_and_an_unsafe_one_is_refused(stack, project):
+    labels = stack.labels(project)
+    like = stack.accept(stack.task_with(project, " injured "), name="ATTACK")
+    unsafe = stack.accept(stack.task_with(project, " sued "), name="$text")
+    stack.settle(project)
+    assert stack.labels(project) == labels
+    assert all(item["type"] == "labels" for item in result_of(stack, like))
+    assert result_of(stack, unsafe) == unsafe["result"]
+
+
+def test_start_training_runs_one_round_and_a_restart_keeps_it(stack, project):
+    before = stack.settle(project)
+    backend = stack.call("GET", "ml/", project=project)[0]
+    stack.call("POST", f"ml/{backend['id']}/train")
+    assert stack.settle(project) == before + 1
+    predictions = stack.predictions(project)
+
+    stack.restart_backend()
+    stack.studio.update_project(project, title="An edit that comes back as a webhook")
+    assert stack.settle(project) == before + 1
+    assert [p["id"] for p in stack.predictions(project)] == [p["id"] for p in predictions]
+    assert len({p["task"] for p in predictions}) == len(predictions)

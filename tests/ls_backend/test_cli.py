@@ -1,0 +1,83 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from ls_backend.cli.main import app
+from ls_backend.demo.corpus import built_in
+from tests.support.stack import COMMAND
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+
+
+def lines(*arguments):
+    return [json.loads(line) for line in run(*arguments).splitlines()]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, tiny_encoder_folder):
+    folder = tmp_path_factory.mktemp("cli")
+    (folder / "gold.jsonl").write_text("\n".join(d.to_line() for d in built_in()[:80]))
+    (folder / "pool.txt").write_text("\n".join(d.text for d in built_in()[80:]))
+    (folder / "labels.txt").write_text("Protest\r\n\r\n")
+    options = [
+        "--pool",
+        folder / "pool.txt",
+        "--labels",
+        folder / "labels.txt",
+        "--encoder",
+        tiny_encoder_folder,
+    ]
+    assert run("train", folder / "gold.jsonl", "--out", folder / "trained", *options) == ""
+    return folder
+
+
+def test_predict_then_evaluate(folder):
+    (folder / "out.jsonl").write_text(run("predict", folder / "trained", folder / "gold.jsonl"))
+    (report,) = lines("evaluate", folder / "gold.jsonl", folder / "out.jsonl", "--json")
+    assert report["classification"]["f1"] > 85
+    assert "Classification" in run("evaluate", folder / "gold.jsonl", folder / "out.jsonl")
+
+
+def test_predict_and_discover_agree_on_clusters(folder):
+    predicted = lines("predict", folder / "trained", folder / "pool.txt")
+    assert [line["id"] for line in predicted] == [str(n) for n in range(1, 361)]
+    events = [(line["id"], event) for line in predicted for event in line["events"]]
+    assert all(0 < event["score"] <= 1 for _, event in events)
+    assert json.loads((folder / "trained" / "model.json").read_text())["types"][0] == "Protest"
+    induced = {(e["cluster"], key, e["start"]) for key, e in events if e["type"] == "New type"}
+    clusters = lines("discover", folder / "trained", folder / "pool.txt", "--json")
+    assert (
+        set()
+        < induced
+        < {(c["cluster"], m["id"], m["start"]) for c in clusters for m in c["mentions"]}
+    )
+
+
+def test_select_gives_distinct_lines_of_the_file(folder):
+    chosen = lines("select", folder / "trained", folder / "pool.txt", "--count", 7)
+    pool = lines("convert", folder / "pool.txt")
+    assert len({line["id"] for line in chosen if line in pool}) == 7
+
+
+def test_a_failure_is_one_line_even_beside_a_strangers_model_py(folder, tmp_path):
+    (tmp_path / "model.py").write_text("raise SystemExit('the wrong model.py')")
+    result = subprocess.run(
+        [COMMAND, "predict", "absent", folder / "pool.txt"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1)
+    assert "eventscout train" in result.stderr
+
+
+def test_help_and_the_server_load_without_pytorch():
+    code = (
+        "import sys, ls_backend.cli.main, ls_backend.server.app; sys.exit('torch' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,0 +1,71 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ls_backend.studio.config import check_name, parse_config
+from ls_backend.studio.config_edits import with_label, with_new_type, without_label
+from model.errors import EventscoutError
+
+TEXT = '<Text name="t" value="$body"/>'
+LABELS = '<Labels name="{}" toName="t"><Label value="Café" alias="C" hint="a > b"/></Labels>'
+CONFIG = with_new_type(f"<View>{LABELS.format('l')}{TEXT}</View>")
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "",
+        '<Labels name="l" toName="t" />',
+        '<Labels name="l" toName="t"></Labels>',
+        LABELS.format("l"),
+    ],
+)
+def test_new_type_is_added_once(labels):
+    changed = with_new_type(f"<View><!-- é </Labels> -->{labels}{TEXT}</View>")
+    assert parse_config(changed).stored("New type") == "New type"
+    assert changed.startswith("<View><!-- é </Labels> -->")
+    assert with_new_type(changed) == changed
+
+
+def test_the_trigger_tag_must_be_clear():
+    xml = f"<View>{LABELS.format('one')}{LABELS.format('two')}{TEXT}</View>"
+    with pytest.raises(EventscoutError, match=r"one, two.*--labels-tag"):
+        parse_config(xml)
+    assert parse_config(with_new_type(xml, "two")).control == "two"
+
+
+def test_an_unsupported_tag_is_named():
+    with pytest.raises(EventscoutError, match="<Choices>"):
+        parse_config(f'<View>{TEXT}<Choices name="c" toName="t"/></View>')
+
+
+def test_aliases_and_missing_texts():
+    config = parse_config(CONFIG)
+    assert (config.types, config.stored("Café"), config.label_like(" CAF É")) == (
+        ["Café"],
+        "C",
+        "Café",
+    )
+    assert [config.text_of(data) for data in ({"body": "x"}, {}, {"body": 3}, None)] == [
+        "x",
+        "",
+        "",
+        "",
+    ]
+
+
+@given(st.text(max_size=12) | st.sampled_from(["R&D", "it's", "=1+1", '<b>"&', "$text"]))
+def test_a_typed_name_stays_text_or_is_refused(typed):
+    try:
+        name = check_name(typed)
+    except EventscoutError:
+        return
+    changed = with_label(CONFIG, name)
+    assert parse_config(changed).types == ["Café", name]
+    assert without_label(changed, name) == CONFIG
+
+
+@pytest.mark.parametrize("typed", ["$text", "<b>", "new  TYPE", " ", "x" * 61])
+def test_refused_names(typed):
+    with pytest.raises(EventscoutError):
+        check_name(typed)

@@ -1,0 +1,96 @@
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from ls_backend.demo.corpus import built_in
+from ls_backend.jobs.queue import jobs_of
+from ls_backend.server.app import create_app
+from ls_backend.studio.config_edits import without_label
+from model.storage import save_detector
+from model.training.trainer import train
+
+AUTH = ("eventscout", "secret")
+
+
+@pytest.fixture
+def app(backend):
+    return create_app(backend)
+
+
+@pytest.fixture
+def predict(app, backend, workspace):
+    detector = train(built_in()[:80], backend.encoder(), types=["Attack", "Death"]).detector
+    save_detector(detector, backend.round_folder(workspace.project, 1) / "model")
+    workspace.update(published=1)
+
+    def labels(*data, **fields):
+        tasks = [{"id": number, "data": own} for number, own in enumerate(data, 1)]
+        body = {"project": "1.1000", "label_config": workspace.project.label_config, "tasks": tasks}
+        answer = app.test_client().post("/predict", json=body | fields, auth=AUTH).json
+        return [[item["value"]["labels"][0] for item in row["result"]] for row in answer["results"]]
+
+    return labels
+
+
+@pytest.mark.parametrize("auth", [None, ("eventscout", "wrong"), ("é", "é")])
+def test_every_route_but_health_needs_credentials(app, auth):
+    answers = {
+        rule.rule: app.test_client()
+        .open(re.sub("<.*?>", "1", rule.rule), method=method, auth=auth)
+        .status_code
+        for rule in app.url_map.iter_rules()
+        for method in rule.methods - {"HEAD", "OPTIONS"}
+    }
+    assert answers.pop("/health") == 200
+    assert set(answers.values()) == {401}
+
+
+def test_one_answer_a_task_in_order(predict):
+    assert predict({"text": ""}, {"text": "Gunmen attacked."}, {}, {"text": None}) == [
+        [],
+        ["Attack"],
+        [],
+        [],
+    ]
+
+
+def test_nothing_is_predicted_for_a_deleted_label_another_project_or_interactively(
+    predict, workspace
+):
+    task = {"text": "Gunmen attacked."}
+    assert predict(task, label_config=without_label(workspace.project.label_config, "Attack")) == [
+        []
+    ]
+    assert predict(task, project="2.1000") == predict(task, project="1.2000") == [[]]
+    assert predict(task, params={"context": {"result": []}}) == [[]]
+
+
+def test_health_setup_and_webhooks_answer_while_a_model_is_busy(app, backend):
+    def calls():
+        client = app.test_client()
+        return [
+            client.get("/health").status_code,
+            client.post("/setup", json={"project": "1.1000"}, auth=AUTH).status_code,
+            client.post("/webhook", json={"project": {"id": 1}}, auth=AUTH).status_code,
+        ]
+
+    with ThreadPoolExecutor() as pool, backend.model_lock:
+        assert pool.submit(calls).result(timeout=30) == [200] * 3
+
+
+def test_a_burst_of_webhooks_leaves_one_job(app, backend):
+    def send(action):
+        body = {"action": action, "project": {"id": 7}}
+        return app.test_client().post("/webhook", json=body, auth=AUTH).status_code
+
+    with ThreadPoolExecutor(10) as pool:
+        assert set(pool.map(send, ["ANNOTATION_CREATED"] * 49 + ["START_TRAINING"])) == {200}
+    assert {slot: job.forced for slot, job in jobs_of(backend.store, 7).items()} == {
+        "waiting": True
+    }
+
+
+@pytest.mark.parametrize("body", [b"", b"[]", b'{"project": "../x"}', b"[" * 100_000])
+def test_a_malformed_body_is_refused(app, body):
+    assert app.test_client().post("/setup", data=body, auth=AUTH).status_code == 400
