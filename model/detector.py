@@ -12,7 +12,7 @@ from model.calibration import Calibration, Guess
 from model.corpus import NEW_TYPE, Event
 from model.encoding.encoder import Encoder
 from model.encoding.names import Names
-from model.encoding.space import Space, Vectors
+from model.encoding.space import BLOCK, Space, Vectors
 from model.encoding.table import TokenTable
 from model.induction.clusters import Cluster
 from model.network.joiner import Joiner
@@ -93,22 +93,42 @@ class View:
     def inputs(self, rows: Tensor, vectors: Tensor) -> Inputs:
         return Inputs(vectors, self.table.cues[rows], self._names[self.table.lemma_of[rows]])
 
+    @torch.no_grad()
+    def classify(self, rows: Tensor) -> Tensor:
+        """[rows, classes]: probabilities."""
+        network = self.detector.network
+        parts = [
+            network.classes(self.inputs(part, self.vectors[part])) for part in rows.split(BLOCK)
+        ]
+        return torch.cat(parts).exp()
+
     @cached_property
-    def classes(self) -> Tensor:
-        """[rows, classes]: probabilities, as the network gives them on first use."""
+    def _scores(self) -> tuple[Tensor, Tensor]:
+        """Every row's classes, and its probability of continuing the row before, in one pass."""
+        network, joiner = self.detector.network, self.detector.joiner
+        classes, parts = [], []
         with torch.no_grad():
-            parts = [
-                self.detector.network.classes(self.inputs(rows, self.vectors[rows])).exp()
-                for rows in torch.arange(len(self.table)).split(2048)
-            ]
-        return torch.cat(parts)
+            for rows in torch.arange(len(self.table)).split(BLOCK):
+                vectors = self.vectors[rows]
+                classes.append(network.classes(self.inputs(rows, vectors)).exp())
+                parts.append(joiner.sides(vectors))
+            sides = torch.cat(parts)
+            joins = joiner(sides.roll(1, 0), sides, self.table.same_piece).sigmoid()
+        return torch.cat(classes), joins * self.table.follows
+
+    @property
+    def classes(self) -> Tensor:
+        return self._scores[0]
+
+    def _runs(self, scores: Tensor, floor: float) -> list[Run]:
+        return best_runs(scores, self._scores[1], self.table, floor=floor)
 
     def guesses(self) -> list[list[Guess]]:
         """For each text, every run that may be a trigger of a seen type."""
         seen = self.classes[:, NONE + 1 : UNSEEN]
         result: list[list[Guess]] = [[] for _ in self.table.texts]
         scores = seen.numpy()
-        for run in best_runs(seen.sum(1), self.vectors, self.detector.joiner, floor=LEAST_GUESS):
+        for run in self._runs(seen.sum(1), LEAST_GUESS):
             own = scores[run.rows.start : run.rows.stop]
             column = int(own.mean(0).argmax())
             text, start, end = self.table.locate(run.rows)
@@ -121,13 +141,14 @@ class View:
     def unexplained(self) -> list[Run]:
         """The runs that look like events, and of no seen type."""
         least = self.detector.settings.least_eventness
-        return best_runs(self.classes[:, UNSEEN], self.vectors, self.detector.joiner, floor=least)
+        return [run for run in self._runs(self.classes[:, UNSEEN], least) if run.score >= least]
 
     @torch.no_grad()
     def quantise(self, mentions: Sequence[range]) -> tuple[Tensor, Tensor, Tensor]:
         """Each mention's f_c(v), its unseen code, and the cosine between the two."""
         network, vectors = self.detector.network, self.vectors.of_mentions(mentions)
-        points, codes = network.embed(vectors), network.affinity(vectors).argmax(1)
+        points = network.embed(vectors)
+        codes = (points @ network.scale(network.unseen_codes).T).argmax(1)
         return points, codes, torch.cosine_similarity(points, network.unseen_codes[codes])
 
     def readings(self) -> list[Reading]:

@@ -3,11 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from torch import Tensor
 
-from model.encoding.space import Vectors
-from model.network.joiner import Joiner, gaps_before
+from model.encoding.table import TokenTable
 
 LONGEST_TRIGGER = 8
 
@@ -20,11 +18,14 @@ class Run(NamedTuple):
     """The probability that the trigger starts and ends just here."""
 
 
-def best_runs(scores: Tensor, vectors: Vectors, joiner: Joiner, *, floor: float) -> list[Run]:
-    """The best runs that do not overlap, in row order. Each holds a token scored `floor` or more."""
-    table, size = vectors.table, len(scores)
+def best_runs(scores: Tensor, joins: Tensor, table: TokenTable, *, floor: float) -> list[Run]:
+    """The best runs that do not overlap, in row order. Each holds a token scored `floor` or more.
+
+    `joins` holds the probability that each row continues the one before.
+    """
+    size = len(scores)
     anchors = (scores >= floor) & ~table.is_punctuation
-    joined = _joins(anchors, vectors, joiner).numpy()
+    joined = np.append(joins.numpy(), 0)
     score_sums = np.cumsum([0, *scores.tolist()])
     anchor_sums = np.cumsum([0, *anchors.tolist()])
     is_word = ~table.is_punctuation.numpy()
@@ -47,21 +48,3 @@ def best_runs(scores: Tensor, vectors: Vectors, joiner: Joiner, *, floor: float)
             taken[run.rows.start : run.rows.stop] = True
             chosen.append(run)
     return sorted(chosen, key=lambda run: run.rows.start)
-
-
-@torch.no_grad()
-def _joins(anchors: Tensor, vectors: Vectors, joiner: Joiner) -> Tensor:
-    """[rows + 1]: the probability that each row continues the one before, spreading from anchors."""
-    follows = vectors.table.follows
-    joined, done = torch.zeros(len(anchors) + 1), ~follows
-    reached = anchors
-    for _ in range(LONGEST_TRIGGER):
-        gaps = ((reached | reached.roll(1)) & ~done).nonzero()[:, 0]
-        if not len(gaps):
-            break
-        joined[gaps] = torch.cat(
-            [joiner(gaps_before(vectors, p)) for p in gaps.split(4096)]
-        ).sigmoid()
-        done[gaps] = True
-        reached = (joined[:-1] > 0.1) | (joined[1:] > 0.1)
-    return joined

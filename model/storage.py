@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
 from safetensors.torch import load, save
-from torch import nn
+from torch import Tensor, nn
 
 from model.calibration import Calibration
 from model.detector import Detector
@@ -67,12 +67,14 @@ def save_detector(detector: Detector, folder: Path) -> None:
 def load_detector(folder: Path, open_encoder: Callable[[str], Encoder] = Encoder) -> Detector:
     try:
         about = Description.model_validate_json((folder / DESCRIPTION).read_bytes())
-        weights = load((folder / WEIGHTS).read_bytes())
-    except (OSError, ValidationError, SafetensorError) as error:
+        return _assemble(about, load((folder / WEIGHTS).read_bytes()), open_encoder(about.encoder))
+    except (OSError, ValidationError, SafetensorError, KeyError, RuntimeError) as error:
         raise EventscoutError(
             f"{folder} holds no model that this version can read: make one with `eventscout train`."
         ) from error
-    encoder = open_encoder(about.encoder)
+
+
+def _assemble(about: Description, weights: dict[str, Tensor], encoder: Encoder) -> Detector:
     if encoder.fingerprint != about.encoder_fingerprint:
         raise EventscoutError(
             f"The encoder {about.encoder} has changed since training: train again."

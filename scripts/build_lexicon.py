@@ -19,6 +19,7 @@ OUTPUT = Path(__file__).parents[1] / "model" / "data" / "lexicon.tsv.gz"
 # Lexicographer files, numbered as in lexnames(5WN).
 EVENT_NOUNS = {4, 11, 19, 22}  # act, event, phenomenon, process
 STATIVE_VERBS = 42
+MENTAL_VERBS = {31, 37, 39}  # cognition, emotion, perception
 PARTS = {"noun": "n", "verb": "v", "adj": "a", "adv": "r"}
 SENSE_KEY_PARTS = {"1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}
 AUXILIARIES = {"be", "have", "do", "will", "can", "may", "must", "shall"}
@@ -62,7 +63,7 @@ def read_synsets(wordnet: Path) -> dict[str, Synset]:
 
 
 def read_senses(wordnet: Path, synsets: dict[str, Synset]) -> dict[str, dict[Synset, float]]:
-    """Each word's senses, with the share of its uses that each has in WordNet's tagged texts."""
+    """Each word's senses, with their smoothed counts in WordNet's tagged texts."""
     counts = {
         (key.split("%")[0], SENSE_KEY_PARTS[key.split("%")[1][0]], int(rank)): int(count)
         for key, rank, count in records(wordnet / "cntlist.rev")
@@ -73,7 +74,7 @@ def read_senses(wordnet: Path, synsets: dict[str, Synset]) -> dict[str, dict[Syn
             for rank, offset in enumerate(rest[-int(total) :], 1):
                 senses[word][synsets[part + offset]] = counts.get((word, part, rank), 0) + 1 / rank
     return {
-        word: {synset: count / sum(own.values()) for synset, count in own.items()}
+        word: own
         for word, own in senses.items()
         if (word.isalpha() and len(word) > 2 and word not in AUXILIARIES) or word == "go"
     }
@@ -111,17 +112,21 @@ def concepts(senses: dict[Synset, float]) -> dict[str, float]:
 def rows(wordnet: Path, framenet: Path) -> list[list[str]]:
     frames = read_frames(framenet)
     result = []
-    for word, senses in sorted(read_senses(wordnet, read_synsets(wordnet)).items()):
+    for word, counts in sorted(read_senses(wordnet, read_synsets(wordnet)).items()):
+        uses = sum(counts.values())
+        senses = {synset: count / uses for synset, count in counts.items()}
         verb = sum(share for s, share in senses.items() if s.is_verb)
         noun = sum(share for s, share in senses.items() if s.is_event_noun)
         state = sum(share for s, share in senses.items() if s.lexicographer_file == STATIVE_VERBS)
+        mental = sum(share for s, share in senses.items() if s.lexicographer_file in MENTAL_VERBS)
         own = frames.get(word, {})
         if verb or noun or "v" in own or "n" in own:
             named = Counter(frame for part in "vn" for frame in own.get(part, ()))
             result.append(
                 [
                     word,
-                    *(f"{share:.2f}" for share in (verb, noun, state)),
+                    *(f"{share:.2f}" for share in (verb, noun, state, mental)),
+                    str(round(uses)),
                     " ".join(sorted(named)),
                     " ".join(f"{key}:{weight:.2f}" for key, weight in concepts(senses).items()),
                 ]

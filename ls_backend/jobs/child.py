@@ -16,7 +16,8 @@ def keep_child_running(settings: Settings) -> None:
     def supervise() -> None:
         # -P keeps the working directory off sys.path, where a user's model.py would hide ours.
         command = [sys.executable, "-P", "-m", "ls_backend.jobs.run"]
-        environment = os.environ | settings.as_environment()
+        # Threads that spin while they wait would take the cores that Label Studio needs.
+        environment = {"OMP_WAIT_POLICY": "PASSIVE"} | os.environ | settings.as_environment()
         while True:
             with subprocess.Popen(
                 command, stdin=subprocess.PIPE, env=environment, start_new_session=True

@@ -155,4 +155,5 @@ def pack(vectors: Array, layers: int) -> Array:
 def unpack(packed: Tensor, layers: int = 2) -> Tensor:
     """[tokens, layers, width] unit vectors."""
     roots = packed.float().unflatten(1, (layers, -1))
-    return torch.nn.functional.normalize(roots * roots.abs(), dim=-1)
+    squares = roots.mul_(roots.abs())
+    return squares.div_(squares.norm(dim=-1, keepdim=True).clamp_(min=1e-9))

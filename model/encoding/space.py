@@ -16,7 +16,9 @@ from model.settings import Settings
 from model.text.lexicon import Entry
 
 CONCEPT_WIDTH = 96
-SAMPLE = 10_000
+BLOCK = 512
+"""Rows to work on at once: few enough to stay in the processor's cache."""
+SAMPLE = 5000
 SHRINKAGE = 20
 """Statistics count this many imaginary tokens at the origin, so that a tiny corpus keeps signal."""
 
@@ -76,10 +78,16 @@ class Vectors:
 
     def __getitem__(self, rows: Tensor) -> Tensor:
         """[rows, width]"""
-        space = self.space
-        context = (unpack(self.table.context[rows]) - space.context_mean) / space.context_spread
-        context = normalize(context.flatten(1), dim=1) * space.settings.context_weight
-        return torch.cat([context, self._by_lemma[self.table.lemma_of[rows]]], dim=1) - space.centre
+        space, split = self.space, self.table.context.shape[1]
+        result = torch.empty(len(rows), space.width)
+        for part, out in zip(rows.split(BLOCK), result.split(BLOCK), strict=True):
+            context = unpack(self.table.context.index_select(0, part))
+            context = context.sub_(space.context_mean).div_(space.context_spread).flatten(1)
+            lengths = context.norm(dim=1, keepdim=True).clamp_(min=1e-9)
+            out[:, :split] = context.mul_(space.settings.context_weight / lengths)
+            out[:, split:] = self._by_lemma.index_select(0, self.table.lemma_of[part])
+            out.sub_(space.centre)
+        return result
 
     def of_mentions(self, mentions: Sequence[range]) -> Tensor:
         """[mentions, width]: the mean over each mention's tokens."""

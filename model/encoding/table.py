@@ -55,6 +55,8 @@ class TokenTable:
         verb = self.cues[:, CUES["verb"]] * self.follows
         self.cues[:, CUES["verb_after_determiner"]] = verb * determiner.roll(1)
         self.cues[:, CUES["verb_after_auxiliary"]] = verb * auxiliary.roll(1)
+        self.same_piece = (self.context[:, :32] == self.context[:, :32].roll(1, 0)).all(1)
+        """Whether the encoder read this token and the one before as one sub-word."""
         self.is_candidate = self.cues[:, CUES["candidate"]] > 0
 
     def __len__(self) -> int:

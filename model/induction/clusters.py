@@ -128,7 +128,7 @@ def _describe(mentions: list[Mention], points: Tensor, codes: Tensor) -> Cluster
         size=len(live),
         triggers=dict(triggers.most_common(20)),
         examples=[Quote.of(m.text, m.start, m.end) for m in examples],
-        score=round(math.log(len(distinct)) * eventness * coherence, 4),
+        score=round(math.log(len(distinct)) * eventness**1.5 * coherence, 4),
         kept=verdicts["kept"],
         deleted=verdicts["deleted"],
         codes=dict(Counter(codes.tolist())),

@@ -36,7 +36,7 @@ def starting_groups(mentions: Tensor, triggers: Sequence[str], count: int) -> Te
             points[own[torch.randint(len(own), ())]] if extra else means[numbers[trigger]]
         )
     centres = torch.stack(starts)
-    for _ in range(3):
+    for _ in range(2):
         groups = (points @ normalize(centres, dim=1).T).argmax(1)
         centres = group_means(points, groups, len(centres))
     return groups.unique(return_inverse=True)[1]

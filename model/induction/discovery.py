@@ -12,6 +12,7 @@ from model.detector import Detector, View, chunks
 from model.encoding.table import TokenTable
 from model.errors import EventscoutError
 from model.induction.clusters import Cluster, Mention, build_clusters, identify
+from model.network.ssvqvae import UNSEEN
 
 Found = tuple[Mention, range]
 
@@ -44,13 +45,16 @@ def _judged_mentions(table: TokenTable, documents: Sequence[Document]) -> list[F
     return found
 
 
-def find_clusters(view: View, documents: Sequence[Document]) -> list[Cluster]:
+def find_clusters(view: View, found: Sequence[Found]) -> list[Cluster]:
+    """`found` may come from an earlier state of the network, so each is judged again."""
     detector = view.detector
     if not len(detector.network.unseen_codes):
         return []
-    found = unseen_mentions(view, documents)
     points, codes, cosines = view.quantise([rows for _, rows in found])
+    eventness = view.classify(torch.tensor([rows.start for _, rows in found]))[:, UNSEEN]
+    certain = torch.tensor([bool(mention.verdict) or len(rows) > 1 for mention, rows in found])
     close = cosines >= detector.settings.least_affinity
+    close &= certain | (eventness >= detector.settings.least_eventness)
     mentions = [mention for (mention, _), kept in zip(found, close, strict=True) if kept]
     clusters = build_clusters(mentions, points[close], codes[close], detector.settings)
     for cluster in clusters:
@@ -64,7 +68,7 @@ def _nearest_type(detector: Detector, cluster: Cluster) -> str | None:
     means, seen = detector.network.autoencoder.from_code, len(detector.types)
     own = means[[1 + seen + code for code in cluster.codes]].mean(0)
     cosines = normalize(means[1 : 1 + seen], dim=1) @ normalize(own, dim=0)
-    return detector.types[int(cosines.argmax())] if seen and cosines.max() > 0.15 else None
+    return detector.types[int(cosines.argmax())] if seen and cosines.max() > 0.25 else None
 
 
 Listing = list[tuple[Cluster, list[tuple[Document, Event]]]]

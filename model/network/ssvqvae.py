@@ -23,8 +23,8 @@ IMPOSSIBLE = -1e4
 # Starting values, in log odds, fitted on MAVEN's training split. Labels move the first three.
 NAME_WEIGHTS = (4.0, 1.5, 1.0, 2.0, 5.0)
 SEEN_BIAS = -9.0
-SEEN_CUES = Cues(1.5, 1.0, 1.0, -0.8, 0.5, 1.5, 0.8, -1.0, 0, -0.5, 0.5)
-EVENT_CUES = Cues(-3.0, 2.6, 2.8, -1.6, 0.4, 1.6, 1.0, -1.7, 2.3, -0.9, 1.2)
+SEEN_CUES = Cues(1.5, 1.0, 1.0, -0.8, -0.5, -0.3, 0.5, 1.5, 0.8, -1.0, 0, -0.5, 0.5)
+EVENT_CUES = Cues(-3.0, 3.0, 2.7, -2.0, -1.7, -0.5, 0.4, 1.7, 1.0, -1.8, 2.3, -1.1, 1.2)
 
 
 class Inputs(NamedTuple):

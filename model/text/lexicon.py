@@ -13,6 +13,8 @@ class Entry:
     verb_share: float
     event_noun_share: float
     stative_share: float
+    mental_share: float
+    uses: int
     frames: tuple[str, ...]
     concepts: dict[str, float]
     """WordNet synsets near the word's event senses, with weights."""
@@ -23,10 +25,16 @@ def lexicon() -> dict[str, Entry]:
     packed = files("model").joinpath("data/lexicon.tsv.gz").read_bytes()
     entries = {}
     for line in gzip.decompress(packed).decode().splitlines():
-        word, verb, noun, stative, frames, concepts = line.split("\t")
+        word, verb, noun, stative, mental, uses, frames, concepts = line.split("\t")
         pairs = (concept.split(":") for concept in concepts.split())
         weights = {key: float(weight) for key, weight in pairs}
         entries[word] = Entry(
-            float(verb), float(noun), float(stative), tuple(frames.split()), weights
+            float(verb),
+            float(noun),
+            float(stative),
+            float(mental),
+            int(uses),
+            tuple(frames.split()),
+            weights,
         )
     return entries

@@ -1,5 +1,6 @@
 """What is known of a word before any context: its lemma, its lexicon entry, and cues to events."""
 
+import math
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice
@@ -12,6 +13,7 @@ from model.text.tokens import is_unspaced, is_word
 
 ENGLISH = "en"
 UNKNOWN_LANGUAGE = "und"
+EVERYDAY_USES = 150
 
 _DETERMINERS = {"the", "a", "an", "its", "his", "her", "their", "this", "these", "of", "in", "s"}
 _BEFORE_VERBS = {"to", "will", "would", "could", "not", "they", "he", "she", "who", "had", "has"}
@@ -26,6 +28,9 @@ class Cues(NamedTuple):
     verb: float = 0
     event_noun: float = 0
     stative: float = 0
+    mental: float = 0
+    everyday: float = 0
+    """Above 0 for words such as *make* and *see*, which are common in any English."""
     has_frame: float = 0
     past: float = 0
     progressive: float = 0
@@ -60,6 +65,8 @@ def describe(form: str, language: str) -> Word:
             verb=entry.verb_share,
             event_noun=entry.event_noun_share,
             stative=entry.stative_share,
+            mental=entry.mental_share,
+            everyday=max(0, math.log(max(entry.uses, 1) / EVERYDAY_USES)),
             has_frame=bool(entry.frames),
             past=inflected and not lower.endswith(("s", "ing")),
             progressive=inflected and lower.endswith("ing"),

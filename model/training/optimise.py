@@ -10,7 +10,7 @@ from model.encoding.encoder import Progress
 from model.encoding.space import Vectors
 from model.encoding.table import CUES
 from model.network import losses
-from model.network.joiner import Joiner, gaps_before
+from model.network.joiner import Joiner
 from model.network.ssvqvae import NONE, SSVQVAE, UNSEEN, Inputs
 from model.training.lessons import Example, Lessons
 
@@ -151,12 +151,16 @@ def fit_joiner(vectors: Vectors, examples: Sequence[Example]) -> Joiner:
     gaps |= {row: 1.0 for e in examples for row in e.rows[1:]}
     gaps = {row: joined for row, joined in gaps.items() if row < len(table) and table.follows[row]}
     if any(gaps.values()):
-        inputs = gaps_before(vectors, torch.tensor(list(gaps)))
+        rows = torch.tensor(list(gaps))
+        left, right, same_piece = vectors[rows - 1], vectors[rows], table.same_piece[rows]
         target, batches = torch.tensor(list(gaps.values())), shuffled(len(gaps), 128)
 
         def loss() -> Tensor:
             chosen = next(batches)
-            return binary_cross_entropy_with_logits(joiner(inputs[chosen]), target[chosen])
+            logits = joiner(
+                joiner.sides(left[chosen]), joiner.sides(right[chosen]), same_piece[chosen]
+            )
+            return binary_cross_entropy_with_logits(logits, target[chosen])
 
         optimiser = torch.optim.AdamW(joiner.parameters(), lr=0.01, weight_decay=0.1, fused=True)
         _descend(optimiser, loss, 40 + min(len(gaps) // 50, 160), lambda *_: None)

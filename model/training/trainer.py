@@ -19,7 +19,7 @@ from model.encoding.space import Space
 from model.encoding.table import TokenTable
 from model.induction.clusters import Cluster, identify
 from model.induction.codes import group_means, starting_groups
-from model.induction.discovery import find_clusters, unseen_mentions
+from model.induction.discovery import Found, find_clusters, unseen_mentions
 from model.network.joiner import Joiner
 from model.network.ssvqvae import SSVQVAE, UNSEEN
 from model.settings import Settings
@@ -68,14 +68,16 @@ def train(
         trial = Detector(
             encoder, settings, language, list(types), space, network, Joiner(space.width)
         )
-        _fit_trial(trial.view(table), documents, progress)
+        view = trial.view(table)
+        _fit_trial(view, documents, progress)
 
         held_out = [document for document in documents if is_held_out(document)]
         guesses = trial.view(TokenTable([d.text for d in held_out], encoder, language)).guesses()
         trial.calibration = calibrate(list(zip(held_out, guesses, strict=True)))
 
-        detector = _fit_detector(trial.view(table), documents, progress)
-        detector.clusters = find_clusters(detector.view(table), documents)
+        found = unseen_mentions(view, documents)
+        detector = _fit_detector(view, documents, found, progress)
+        detector.clusters = find_clusters(detector.view(table), found)
     identify(detector.clusters, known_clusters, first_free_id)
     return Trained(detector, trial, held_out)
 
@@ -105,10 +107,12 @@ def _fit_trial(view: View, documents: Sequence[Document], progress: StageProgres
     trial.joiner = fit_joiner(view.vectors, examples)
 
 
-def _fit_detector(view: View, documents: Sequence[Document], progress: StageProgress) -> Detector:
+def _fit_detector(
+    view: View, documents: Sequence[Document], found: Sequence[Found], progress: StageProgress
+) -> Detector:
     trial, table = view.detector, view.table
     examples = examples_in(documents, table, trial.types)
-    found = [(m, rows) for m, rows in unseen_mentions(view, documents) if m.verdict != "deleted"]
+    found = [(m, rows) for m, rows in found if m.verdict != "deleted"]
     found = found[:: len(found) // MOST_UNSEEN_MENTIONS + 1]
     starts = _unseen_starts(view, [rows for _, rows in found], [m.trigger for m, _ in found])
     detector = replace(trial, network=_with_unseen_codes(view, starts, examples))
