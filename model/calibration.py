@@ -13,8 +13,11 @@ from model.arrays import Array
 from model.corpus import Document, Event
 from model.evaluation import is_near, scorable
 
-PRIOR_STRENGTH = 8
-Line = tuple[float, float]
+PRIOR_PRECISIONS = (20, 8, 1.5)
+Line = tuple[float, float, float]
+"""p = σ(ceiling) · σ(slope · log odds + intercept). People's own disagreement sets the ceiling."""
+USUAL_EXACT: Line = (0.75, 0.1, 2.0)
+USUAL_NEAR: Line = (0.75, 0.3, 3.0)
 
 
 class Guess(NamedTuple):
@@ -27,10 +30,10 @@ class Guess(NamedTuple):
 
 @dataclass(frozen=True)
 class Calibration:
-    """Platt scaling: a slope and an intercept in log odds, for each probability of a `Guess`."""
+    """Platt scaling with a ceiling, for each probability of a `Guess`."""
 
-    exact: Line = (1, 0)
-    near: Line = (1, 0)
+    exact: Line = USUAL_EXACT
+    near: Line = USUAL_NEAR
     silent_types: tuple[str, ...] = ()
 
     def pre_labels(self, guesses: Sequence[Guess]) -> list[Event]:
@@ -58,7 +61,10 @@ def calibrate(held_out: Sequence[tuple[Document, Sequence[Guess]]]) -> Calibrati
     if not judged:
         return Calibration()
     guesses, exact, near = zip(*judged, strict=True)
-    lines = _fit([g.exact for g in guesses], exact), _fit([g.near for g in guesses], near)
+    lines = (
+        _fit([g.exact for g in guesses], exact, USUAL_EXACT),
+        _fit([g.near for g in guesses], near, USUAL_NEAR),
+    )
 
     saved, shown = Counter[str](), Counter[str]()
     for document, own in held_out:
@@ -75,21 +81,18 @@ def _outcome(event: Event, document: Document) -> tuple[bool, bool]:
     return any(event.key == g.key for g in gold), any(is_near(event, g) for g in gold)
 
 
-def _log_odds(scores: Sequence[float]) -> Array:
-    return logit(np.clip(scores, 1e-4, 1 - 1e-4))
+def _apply(line: Line | Array, scores: Sequence[float]) -> Array:
+    slope, intercept, ceiling = line
+    return expit(ceiling) * expit(slope * logit(np.clip(scores, 1e-4, 1 - 1e-4)) + intercept)
 
 
-def _apply(line: Line, scores: Sequence[float]) -> Array:
-    return expit(line[0] * _log_odds(scores) + line[1])
-
-
-def _fit(scores: Sequence[float], outcomes: Sequence[bool]) -> Line:
-    """Logistic regression that stays near the identity while there are few outcomes."""
-    log_odds, sign = _log_odds(scores), np.where(outcomes, 1, -1)
+def _fit(scores: Sequence[float], outcomes: Sequence[bool], usual: Line) -> Line:
+    """By likelihood, staying near the usual line while there are few outcomes."""
 
     def cost(line: Array) -> float:
-        misfit = np.logaddexp(0, -sign * (line[0] * log_odds + line[1])).sum()
-        return float(misfit + PRIOR_STRENGTH / 2 * (4 * (line[0] - 1) ** 2 + line[1] ** 2))
+        right = _apply(line, scores).clip(1e-9, 1 - 1e-9)
+        misfit = -np.log(np.where(outcomes, right, 1 - right)).sum()
+        return float(misfit + np.dot(PRIOR_PRECISIONS, (line - usual) ** 2) / 2)
 
-    slope, intercept = minimize(cost, np.array([1.0, 0.0])).x
-    return float(slope), float(intercept)
+    slope, intercept, ceiling = minimize(cost, np.array(usual)).x
+    return float(slope), float(intercept), float(ceiling)

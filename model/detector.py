@@ -15,6 +15,7 @@ from model.encoding.names import Names
 from model.encoding.space import BLOCK, Space, Vectors
 from model.encoding.table import TokenTable
 from model.induction.clusters import Cluster
+from model.memory import Memory, corrected
 from model.network.joiner import Joiner
 from model.network.ssvqvae import NONE, SSVQVAE, UNSEEN, Inputs
 from model.settings import Settings
@@ -56,6 +57,7 @@ class Detector:
     joiner: Joiner
     calibration: Calibration = field(default_factory=Calibration)
     clusters: list[Cluster] = field(default_factory=list)
+    memory: Memory = field(default_factory=Memory.empty)
 
     @cached_property
     def names(self) -> Names:
@@ -152,18 +154,22 @@ class View:
         return points, codes, torch.cosine_similarity(points, network.unseen_codes[codes])
 
     def readings(self) -> list[Reading]:
-        calibration = self.detector.calibration
+        calibration, settings = self.detector.calibration, self.detector.settings
         readings = [Reading(calibration.pre_labels(own)) for own in self.guesses()]
         for text, sighting, cluster in self._induced():
             reading, event = readings[text], sighting.event
             if not any(event.overlaps(other) for other in reading.pre_labels):
                 reading.induced.append(sighting)
-                if cluster.shown:
+                if cluster.shown and (event.score or 0) >= settings.shown_eventness:
                     reading.pre_labels.append(event)
                     # Until people have judged a cluster, a text that shows it is worth a visit.
                     reading.doubts[f"cluster {cluster.id}"] = 0.5 ** (
                         1 + cluster.kept + cluster.deleted
                     )
+        for text, span, correction in self.detector.memory.recall(
+            self.vectors, settings.like_context
+        ):
+            readings[text].pre_labels = corrected(readings[text].pre_labels, span, correction)
         for text, lemma, doubt in self._doubts():
             readings[text].doubts[lemma] = max(doubt, readings[text].doubts.get(lemma, 0))
         for reading in readings:

@@ -34,25 +34,31 @@ class Settings:
     gamma: float = 0.0001
     code_decay: float = 0.25
     """The precision of the Gaussian prior on the seen codes."""
-    learning_rate: float = 0.015
+    learning_rate: float = 0.025
+    epsilon: float = 3e-5
+    """Adam's. This large, it keeps the faint gradients of rare types from taking full steps."""
     batch_size: int = 512
     mention_batch_size: int = 128
-    epochs: int = 3
+    epochs: int = 4
     fewest_steps: int = 45
     pool_characters: int = 1_000_000
     """Training reads a sample of the pool this large. Predictions cover all of it."""
+
+    like_context: float = 0.75
+    """The cosine between contexts from which a correction is repeated."""
 
     # Clusters.
     least_eventness: float = 0.25
     least_affinity: float = 0.55
     """A mention further than this cosine from every code is in no cluster."""
     merge_affinity: float = 0.4
+    shown_eventness: float = 0.4
     smallest_shown: int = 8
     most_shown: int = 10
 
     @classmethod
     def published(cls) -> "Settings":
-        """The paper's network and objective, on a frozen encoder."""
+        """The paper's network and objective, on a frozen encoder, with weights that suit detection."""
         return replace(
             cls(),
             frame_weight=0,
@@ -62,8 +68,10 @@ class Settings:
             code_width=500,
             hidden_width=1024,
             latent_width=500,
-            alpha=10,
-            beta=0.1,
-            gamma=0.1,
+            alpha=5,
+            beta=0.002,
+            gamma=0.03,
             learning_rate=0.003,
+            epsilon=1e-8,
+            like_context=2,
         )

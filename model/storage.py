@@ -17,6 +17,7 @@ from model.encoding.encoder import Encoder
 from model.encoding.space import Space
 from model.errors import EventscoutError
 from model.induction.clusters import Cluster
+from model.memory import Correction, Memory
 from model.network.joiner import Joiner
 from model.network.ssvqvae import SSVQVAE
 from model.settings import Settings
@@ -33,6 +34,7 @@ class Description(BaseModel):
     settings: Settings
     calibration: Calibration
     clusters: list[Cluster]
+    corrections: list[Correction]
 
 
 def check_destination(folder: Path) -> None:
@@ -55,11 +57,13 @@ def save_detector(detector: Detector, folder: Path) -> None:
         settings=detector.settings,
         calibration=detector.calibration,
         clusters=detector.clusters,
+        corrections=detector.memory.corrections,
     )
+    weights = _modules(detector).state_dict() | {"memory": detector.memory.contexts}
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         Path(scratch, DESCRIPTION).write_text(description.model_dump_json(), encoding="utf-8")
-        Path(scratch, WEIGHTS).write_bytes(save(_modules(detector).state_dict()))
+        Path(scratch, WEIGHTS).write_bytes(save(weights))
         for name in (WEIGHTS, DESCRIPTION):
             shutil.move(Path(scratch, name), folder / name)
 
@@ -90,6 +94,7 @@ def _assemble(about: Description, weights: dict[str, Tensor], encoder: Encoder) 
         Joiner(space.width).eval(),
         about.calibration,
         about.clusters,
+        Memory(about.corrections, weights.pop("memory")),
     )
     _modules(detector).load_state_dict(weights)
     return detector

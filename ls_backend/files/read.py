@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from ls_backend.files.maven import is_article, read_article
 from ls_backend.files.studio_export import is_task, read_tasks
 from model.corpus import Document
 from model.errors import EventscoutError
@@ -33,7 +34,11 @@ def read_documents(
         records, place = [(n, _parse(path, line, n)) for n, line in _lines(content)], "line"
     if any(is_task(record) for _, record in records):
         return read_tasks([(f"{path}, {place} {n}", r) for n, r in records], text_field, labels_tag)
-    return [_document(f"{path}, {place} {n}", record, n, text_field) for n, record in records]
+    return [
+        document
+        for n, record in records
+        for document in _documents(f"{path}, {place} {n}", record, n, text_field)
+    ]
 
 
 def read_text(path: Path) -> str:
@@ -70,7 +75,7 @@ def _parse(path: Path, content: str, first_line: int) -> Any:
         ) from None
 
 
-def _document(place: str, record: Any, number: int, text_field: str | None) -> Document:
+def _documents(place: str, record: Any, number: int, text_field: str | None) -> list[Document]:
     if not isinstance(record, dict):
         raise EventscoutError(f'{place}: expected an object such as {{"text": "..."}}.')
     if text_field in record:
@@ -78,7 +83,11 @@ def _document(place: str, record: Any, number: int, text_field: str | None) -> D
     if "annotation_id" in record:
         raise EventscoutError(f"{place}: this is a JSON-MIN export; export the project as JSON.")
     try:
-        return Document.model_validate({"id": str(number)} | record)
+        if is_article(record):
+            return list(read_article(record))
+        return [Document.model_validate({"id": str(number)} | record)]
+    except IndexError:
+        raise EventscoutError(f"{place}: a trigger lies outside its sentence.") from None
     except ValidationError as error:
         problem = error.errors()[0]
         key = ".".join(map(str, problem["loc"]))

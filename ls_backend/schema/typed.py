@@ -3,6 +3,7 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 from sqlalchemy import select
 
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 
 MOST_SEEDS = 200
 VOTES_TO_MERGE = 3
+Item = TypeVar("Item")
 Found = tuple[Task, Annotation, Region]
 
 
@@ -98,10 +100,14 @@ def _merge_votes(workspace: Workspace, regions: Sequence[Region]) -> Iterator[tu
             yield cluster, name
 
 
+def seeds_among(mentions: Sequence[Item]) -> Sequence[Item]:
+    """From a cluster's mentions, most central first: an even sample without the outermost tenth."""
+    return mentions[: len(mentions) - len(mentions) // 10 : len(mentions) // MOST_SEEDS + 1]
+
+
 def _save(workspace: Workspace, action: Action) -> Action:
     """Store the action with its cluster's central mentions, which become the type's first examples."""
-    mentions = workspace.mentions_of(action.cluster)
-    step = len(mentions) // MOST_SEEDS + 1
+    mentions = seeds_among(workspace.mentions_of(action.cluster))
     with workspace.backend.store.begin() as session:
         action.project_id = workspace.project.id
         session.add(action)
@@ -116,6 +122,6 @@ def _save(workspace: Workspace, action: Action) -> Action:
                 type=action.name,
                 confirmed=False,
             )
-            for m in mentions[: len(mentions) - len(mentions) // 10 : step]
+            for m in mentions
         )
     return action

@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -94,11 +94,16 @@ def build_clusters(
     clusters = [
         _describe([mentions[i] for i in own], points[own], codes[own]) for own in members.values()
     ]
-    clusters.sort(key=lambda cluster: -cluster.score)
+    return sorted(clusters, key=lambda cluster: -cluster.score)
+
+
+def choose_shown(clusters: Sequence[Cluster], verdicts: Counter[Any], settings: Settings) -> None:
+    """People who delete most of what is shown see fewer clusters, but always the best one."""
+    kept = settings.most_shown + verdicts["kept"]
+    welcome = min(1, 1.5 * kept / (kept + verdicts["deleted"])) ** 2
     supported = [cluster for cluster in clusters if _is_supported(cluster, settings)]
-    for cluster in supported[: settings.most_shown]:
+    for cluster in supported[: math.ceil(settings.most_shown * welcome)]:
         cluster.shown = True
-    return clusters
 
 
 def _describe(mentions: list[Mention], points: Tensor, codes: Tensor) -> Cluster:

@@ -1,6 +1,6 @@
 """The clusters in a set of texts."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Literal
 
@@ -11,7 +11,7 @@ from model.corpus import NEW_TYPE, Document, Event, Span
 from model.detector import Detector, View, chunks
 from model.encoding.table import TokenTable
 from model.errors import EventscoutError
-from model.induction.clusters import Cluster, Mention, build_clusters, identify
+from model.induction.clusters import Cluster, Mention, build_clusters, choose_shown, identify
 from model.network.ssvqvae import UNSEEN
 
 Found = tuple[Mention, range]
@@ -57,6 +57,7 @@ def find_clusters(view: View, found: Sequence[Found]) -> list[Cluster]:
     close &= certain | (eventness >= detector.settings.least_eventness)
     mentions = [mention for (mention, _), kept in zip(found, close, strict=True) if kept]
     clusters = build_clusters(mentions, points[close], codes[close], detector.settings)
+    choose_shown(clusters, Counter(mention.verdict for mention, _ in found), detector.settings)
     for cluster in clusters:
         cluster.nearest_type = _nearest_type(detector, cluster)
     return clusters

@@ -19,7 +19,8 @@ PLAUSIBLE = 0.3
 """The cosine with a type's mean mention from which an unmarked word may well be of that type."""
 BACKGROUND = 3000
 BACKGROUND_WEIGHT = 0.3
-ENOUGH_COMPLETE_TOKENS = 3000
+ENOUGH_COMPLETE_TOKENS = 5000
+"""A type that some annotated texts are older than is *young* until it is complete on this many."""
 COMMON = 6
 OUTSIDERS = 0.4
 """The share that is kept of the words outside the lexicon that are never a trigger."""
@@ -79,18 +80,11 @@ def lessons_in(documents: Sequence[Document], vectors: Vectors, types: Sequence[
     allowed[:, 1:UNSEEN] = ~complete[text_of]
     weight = annotated.float()
     known = complete.T.float() @ torch.from_numpy(np.diff(table.offsets)).float()
-    young = {
-        e.column
-        for e in examples
-        if e.column != UNSEEN and known[e.column - 1] < ENOUGH_COMPLETE_TOKENS
-    }
-    if young:
+    is_young = known < min(ENOUGH_COMPLETE_TOKENS, max(int(annotated.sum()), 1))
+    if young := [e for e in examples if e.column != UNSEEN and is_young[e.column - 1]]:
         pool = (~annotated).nonzero()[:, 0]
         weight[pool[torch.randperm(len(pool))[:BACKGROUND]]] = BACKGROUND_WEIGHT
-    partial = (~complete[text_of[weight > 0]]).any(0).nonzero()[:, 0] + 1
-    _rule_out_implausible(
-        allowed, weight, vectors, [e for e in examples if e.column in partial.tolist()]
-    )
+        _rule_out_implausible(allowed, weight, vectors, young)
 
     for text, document in enumerate(documents):
         for rejection in document.rejected:
@@ -131,8 +125,6 @@ def _rule_out_implausible(
     by_column: dict[int, list[range]] = defaultdict(list)
     for example in examples:
         by_column[example.column].append(example.rows)
-    if not by_column:
-        return
     means = torch.stack([vectors.of_mentions(own).mean(0) for own in by_column.values()])
     rows = weight.nonzero()[:, 0]
     cosines = torch.cat(

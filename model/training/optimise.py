@@ -1,10 +1,11 @@
 """Gradient descent on the SS-VQ-VAE and on the joiner."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import cycle
 
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import binary_cross_entropy_with_logits, pad
 
 from model.encoding.encoder import Progress
 from model.encoding.space import Vectors
@@ -16,13 +17,14 @@ from model.training.lessons import Example, Lessons
 
 UNMARKED_EVENT_WEIGHT = 0.3
 SEEN_EVENT_WEIGHT = 0.3
+WHOLE_STEPS = 100
 
 
 class Objective:
     """α·L_c + β·L_vq + γ·L_v on minibatches, with Gaussian priors on what labels move.
 
     L_c runs over all labelled tokens. The other two run over labelled mentions and `unlabelled`
-    rows, and only once the network has unseen codes.
+    rows.
     """
 
     def __init__(
@@ -44,10 +46,11 @@ class Objective:
         self._mention_batches = shuffled(len(self._mentions), settings.mention_batch_size)
         self._size = max(len(lessons), settings.batch_size)
 
-    def __call__(self) -> Tensor:
+    def __call__(self, *, whole: bool) -> Tensor:
+        """The loss on the next minibatch; unless `whole`, only its L_c on labelled tokens."""
         settings = self.network.settings
         loss = settings.alpha * (self._classification() + self._prior() / self._size)
-        return loss + self._induction() if len(self.network.unseen_codes) else loss
+        return loss + self._induction() if whole and len(self._mentions) else loss
 
     def _classification(self) -> Tensor:
         chosen = next(self._lesson_batches)
@@ -55,9 +58,13 @@ class Objective:
         inputs = self._inputs(batch.rows, self._taught[chosen].float())
         # A person may mark an unseen event anywhere, whatever the lexicon says.
         inputs.cues[batch.marked & batch.allowed[:, UNSEEN], CUES["candidate"]] = 1
-        loss = losses.cross_entropy(self.network.classes(inputs), batch.allowed)
+        classes = self.network.classes(inputs)
         if self.network.settings.factorised:
-            loss = loss + self._eventness(inputs, batch)
+            loss = losses.cross_entropy(classes, batch.allowed) + self._eventness(inputs, batch)
+        else:
+            # As published, an unmarked word is "none", and D_u meets only the margin.
+            batch.allowed[:, UNSEEN] = False
+            loss = losses.cross_entropy(classes, batch.allowed) * batch.allowed.any(1)
         return (loss * batch.weight).sum() / max(len(batch), 1) * len(self.lessons) / self._size
 
     def _eventness(self, inputs: Inputs, batch: Lessons) -> Tensor:
@@ -81,7 +88,7 @@ class Objective:
         unseen = allowed[:, UNSEEN] & ~allowed[:, NONE]
         own_code = allowed.int().argmax(1)
 
-        y = log_y[unseen].exp()
+        y = pad(log_y[unseen].exp(), (0, 1))  # The zero stands in when there is no unseen code.
         ruled_out = ~allowed[unseen, :UNSEEN]
         loss = settings.alpha * losses.margin(y[:, :split] * ruled_out, y[:, split:]).sum()
         loss = loss * len(self._mentions) / self._size
@@ -118,7 +125,8 @@ class Objective:
         return torch.stack([0.5 * p * values.square().sum() for values, p in precisions]).sum()
 
 
-def optimise(objective: Objective, progress: Progress, *, effort: float = 1) -> None:
+def optimise(objective: Objective, progress: Progress, *, whole: bool) -> None:
+    """The `whole` objective goes on from a pass over L_c alone, and so takes fewer steps."""
     network, settings = objective.network, objective.network.settings
     rate = settings.learning_rate
     # Unit vectors and the few weights in log odds live on other scales than the seen codes.
@@ -129,20 +137,22 @@ def optimise(objective: Objective, progress: Progress, *, effort: float = 1) -> 
         "seen_codes": 1,
         "event_direction": 1,
     }
+    # The unseen codes and the autoencoder meet only terms of small weight, and need a small epsilon.
+    faint = ("unseen_codes", "autoencoder")
     groups = [
         {
             "params": [values],
             "lr": rate * scales.get(name.split(".")[0], 4) if settings.factorised else rate,
+            "eps": 1e-10 if name.startswith(faint) else settings.epsilon,
         }
         for name, values in network.named_parameters()
     ]
     steps = settings.fewest_steps + settings.epochs * len(objective.lessons) // settings.batch_size
-    _descend(
-        torch.optim.Adam(groups, betas=(0.8, 0.98), fused=True),
-        objective,
-        round(steps * effort),
-        progress,
-    )
+    steps = round(0.7 * steps) if whole else steps
+    # Codes that start from k-means need few steps, however many labelled tokens there are.
+    turns = cycle(range(steps // WHOLE_STEPS + 1 if settings.factorised else 1))
+    optimiser = torch.optim.Adam(groups, betas=(0.8, 0.98), fused=True)
+    _descend(optimiser, lambda: objective(whole=whole and next(turns) == 0), steps, progress)
 
 
 def fit_joiner(vectors: Vectors, examples: Sequence[Example]) -> Joiner:

@@ -20,6 +20,7 @@ from model.encoding.table import TokenTable
 from model.induction.clusters import Cluster, identify
 from model.induction.codes import group_means, starting_groups
 from model.induction.discovery import Found, find_clusters, unseen_mentions
+from model.memory import Memory
 from model.network.joiner import Joiner
 from model.network.ssvqvae import SSVQVAE, UNSEEN
 from model.settings import Settings
@@ -78,8 +79,22 @@ def train(
         found = unseen_mentions(view, documents)
         detector = _fit_detector(view, documents, found, progress)
         detector.clusters = find_clusters(detector.view(table), found)
+        labelled = [
+            d
+            for d in documents
+            if d.is_annotated or d.rejected or any(e.weight == 1 for e in d.events or ())
+        ]
+        detector.memory = _remember(detector, labelled)
     identify(detector.clusters, known_clusters, first_free_id)
     return Trained(detector, trial, held_out)
+
+
+def _remember(detector: Detector, labelled: Sequence[Document]) -> Memory:
+    view = detector.view(
+        TokenTable([d.text for d in labelled], detector.encoder, detector.language)
+    )
+    predicted = [detector.calibration.pre_labels(guesses) for guesses in view.guesses()]
+    return Memory.of(labelled, predicted, view.vectors, detector.types)
 
 
 def _labelled_and_pool_sample(documents: Sequence[Document], settings: Settings) -> list[Document]:
@@ -103,7 +118,7 @@ def _fit_trial(view: View, documents: Sequence[Document], progress: StageProgres
     lessons = lessons_in(visible, view.vectors, trial.types)
     if len(lessons):
         objective = Objective(trial.network, view.vectors, view.inputs, lessons, lessons.rows[:0])
-        optimise(objective, partial(progress, "learning the seen types"))
+        optimise(objective, partial(progress, "learning the seen types"), whole=False)
     trial.joiner = fit_joiner(view.vectors, examples)
 
 
@@ -121,7 +136,7 @@ def _fit_detector(
     unlabelled = torch.tensor([row for m, rows in found if not m.verdict for row in rows]).long()
     if len(lessons) or len(starts):
         objective = Objective(detector.network, view.vectors, view.inputs, lessons, unlabelled)
-        optimise(objective, partial(progress, "learning all types"), effort=0.7)
+        optimise(objective, partial(progress, "learning all types"), whole=True)
     detector.joiner = fit_joiner(view.vectors, examples)
     return detector
 

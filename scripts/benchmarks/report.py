@@ -1,7 +1,10 @@
 """The Markdown tables that the benchmarks print and the docs hold."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from statistics import mean, stdev
+
+from matplotlib.figure import Figure
 
 
 def spread(values: Sequence[float]) -> str:
@@ -19,3 +22,27 @@ def _cell(value: object) -> str:
     if isinstance(value, list):
         return spread(value)
     return f"{value:.1f}" if isinstance(value, float) else str(value)
+
+
+def plot(
+    path: Path,
+    xs: Sequence[int],
+    lines: Mapping[str, Sequence[list[float]]],
+    axes: tuple[str, str],
+    *,
+    log: bool = False,
+) -> None:
+    """Each line holds, for each x, one figure a seed. The band spans the seeds."""
+    figure = Figure(figsize=(6, 3.6), layout="constrained")
+    chart = figure.subplots()
+    for name, points in lines.items():
+        chart.plot(xs, [mean(point) for point in points], marker="o", markersize=3, label=name)
+        chart.fill_between(xs, list(map(min, points)), list(map(max, points)), alpha=0.15)
+    if log:
+        chart.set_xscale("log")
+        chart.set_xticks(xs, list(map(str, xs)))
+        chart.minorticks_off()
+    chart.set(xlabel=axes[0], ylabel=axes[1])
+    chart.spines[["top", "right"]].set_visible(False)
+    chart.legend(frameon=False)
+    figure.savefig(path, dpi=130)

@@ -76,3 +76,23 @@ def test_an_export_finds_its_text_and_drops_skips(tmp_path):
     documents = read(tmp_path, "a.json", json.dumps([task(own, **data) for own in annotations]))
     found = [d.events and [e.key for e in d.events] for d in documents]
     assert found == [[(2, 10, "Attack")], [(2, 10, "Attack")], None, []]
+
+
+def test_an_official_maven_article_becomes_its_sentences(tmp_path):
+    content = [
+        {"sentence": "", "tokens": tokens}
+        for tokens in (["Calm", "."], ["War", "broke", "out", "."])
+    ]
+    event = {
+        "type": "Process_start",
+        "mention": [{"trigger_word": "broke out", "sent_id": 1, "offset": [1, 3]}],
+    }
+    articles = [
+        {"id": "a", "content": content, "events": [event]},
+        {"id": "b", "content": content[:1], "candidates": []},
+    ]
+    calm, war, hidden = read(tmp_path, "train.jsonl", "\n".join(map(json.dumps, articles)))
+    assert (calm.events, hidden.events) == ([], None)
+    assert [(war.text[e.start : e.end], e.type) for e in war.events] == [
+        ("broke out", "Process_start")
+    ]

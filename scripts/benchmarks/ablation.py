@@ -1,0 +1,74 @@
+"""The paper's detection table: identification and classification, for its variants and ours.
+
+    python -m scripts.benchmarks.ablation CORPUS [--size 1000]
+
+There is no pool here, as in the paper's supervised setting.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import torch
+
+from model.corpus import Document, Event
+from model.detector import Detector
+from model.encoding.table import TokenTable
+from model.evaluation import Report, evaluate
+from model.memory import Memory
+from model.training.lessons import examples_in
+from scripts.benchmarks.report import print_table
+from scripts.benchmarks.setup import Bench, parser_for, start
+from scripts.benchmarks.variants import PUBLISHED, ablations, constrained_k_means
+
+
+def k_means_report(bench: Bench, detector: Detector, labelled: Sequence[Document]) -> Report:
+    """The test's candidates join the centres of the labelled ones: one a type, and one for "none"."""
+    texts = [document.text for document in (*labelled, *bench.test)]
+    view = detector.view(table := TokenTable(texts, bench.encoder, detector.language))
+    labels = torch.where(torch.from_numpy(table.text_of) < len(labelled), 0, -1)
+    for example in examples_in(labelled, table, detector.types):
+        labels[list(example.rows)] = example.column
+    rows = (table.is_candidate | (labels > 0)).nonzero()[:, 0]
+    groups, _ = constrained_k_means(view.vectors[rows], labels[rows], 1 + len(detector.types), 0)
+    events: list[list[Event]] = [[] for _ in texts]
+    for row, group in zip(rows.tolist(), groups.tolist(), strict=True):
+        if group:
+            text, first, last = table.locate(range(row, row + 1))
+            events[text].append(Event(type=detector.types[group - 1], start=first, end=last))
+    return evaluate(zip(bench.test, events[len(labelled) :], strict=True))
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("--size", type=int, default=1000)
+    bench = start(parser)
+    variants = ablations(PUBLISHED) | {
+        "Eventscout, no names": {"use_names": False},
+    }
+    reports: dict[str, list[Report]] = defaultdict(list)
+    for seed in bench.seeds:
+        labelled = bench.shuffled(seed)[: bench.options.size]
+        detector = bench.fit(labelled, [], seed)
+        reports["Constrained k-means"].append(k_means_report(bench, detector, labelled))
+        for name, changes in variants.items():
+            reports[name].append(bench.score(bench.fit(labelled, [], seed, **changes)))
+        forgetful = replace(detector, memory=Memory.empty())
+        reports["Eventscout, no memory"].append(bench.score(forgetful))
+        reports["Eventscout"].append(bench.score(detector))
+    columns = [
+        (task, figure)
+        for task in ("identification", "classification")
+        for figure in ("precision", "recall", "f1")
+    ]
+    print_table(
+        ["", "Identification P", "R", "F1", "Classification P", "R", "F1"],
+        [
+            [name, *([getattr(getattr(r, task), figure) for r in own] for task, figure in columns)]
+            for name, own in reports.items()
+        ],
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,71 @@
+"""A simulated annotator corrects pre-labels to gold over 1,000 test texts, with a round every 25.
+
+    python -m scripts.benchmarks.effort CORPUS [--plot FILE]
+
+An edit is one span added, deleted, moved or relabelled; deleting a `New type` span counts. The texts
+still to come are the pool.
+"""
+
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from ls_backend.studio.agreement import Opinion, agree
+from model.corpus import Document
+from model.evaluation import count_edits
+from scripts.benchmarks.report import plot, print_table
+from scripts.benchmarks.setup import Bench, LemmaMemory, parser_for, start
+
+ROUND, WINDOW = 25, 100
+
+
+def run(bench: Bench, seed: int) -> dict[str, list[int]]:
+    """The edits that each text needed, by source of pre-labels."""
+    stream = bench.shuffled(seed, bench.test)[: bench.options.texts]
+    done: list[Document] = []
+    edits = defaultdict(list)
+    for at in range(0, len(stream), ROUND):
+        batch = stream[at : at + ROUND]
+        texts = [document.text for document in batch]
+        ours, theirs = (
+            bench.fit(done, stream[at:], seed).predict(texts),
+            LemmaMemory(done).predict(texts),
+        )
+        for document, offered, remembered in zip(batch, ours, theirs, strict=True):
+            gold = document.events or []
+            for name, events in {
+                "No pre-labels": [],
+                "Lemma memory": remembered,
+                "Eventscout": offered,
+            }.items():
+                edits[name].append(count_edits(gold, events))
+            done.append(agree(None, document.text, [Opinion(gold, offered)]))
+    return edits
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("--texts", type=int, default=1000)
+    parser.add_argument("--plot", type=Path)
+    bench = start(parser)
+    runs = [run(bench, seed) for seed in bench.seeds]
+
+    def rates(name: str, base: str, part: slice = slice(None)) -> list[float]:
+        return [float(100 * np.sum(run[name][part]) / np.sum(run[base][part])) for run in runs]
+
+    print_table(
+        ["", "Edits per 100 mentions", "As a share of lemma memory's"],
+        [[name, rates(name, "No pre-labels"), rates(name, "Lemma memory")] for name in runs[0]],
+    )
+    if bench.options.plot:
+        ends = range(WINDOW, len(runs[0]["Eventscout"]) + 1, WINDOW)
+        lines = {
+            name: [rates(name, "No pre-labels", slice(end - WINDOW, end)) for end in ends]
+            for name in ("Lemma memory", "Eventscout", "No pre-labels")
+        }
+        plot(bench.options.plot, ends, lines, ("Sentences annotated", "Edits per 100 mentions"))
+
+
+if __name__ == "__main__":
+    main()
