@@ -25,3 +25,12 @@ def backend_credentials(settings: Settings) -> tuple[str, str]:
     given = settings.basic_auth_pass
     password = given.get_secret_value() if given else stored_secret(settings.model_dir, "backend")
     return settings.basic_auth_user, password
+
+
+def workbench_password(settings: Settings) -> str:
+    given = settings.eventscout_workbench_password
+    return (
+        given.get_secret_value().strip()
+        if given
+        else stored_secret(settings.model_dir, "workbench")
+    )

@@ -8,12 +8,13 @@ from sqlalchemy import select
 
 from ls_backend.backend import Backend
 from ls_backend.rounds.mirror import LONGEST_TEXT
-from ls_backend.store.tables import Offer, Project, SeenType
+from ls_backend.rounds.verdicts import overlay, verdicts_by_task
+from ls_backend.store.tables import IN_FORCE, Action, Offer, Project, SeenType
 from ls_backend.studio.config import Config
 from ls_backend.studio.regions import Json, read_regions, write_regions
 
 if TYPE_CHECKING:
-    from model.induction.clusters import Cluster
+    from model.induction.cluster import Cluster
 
 RELOAD_HINT_SECONDS = 86400
 
@@ -35,10 +36,15 @@ def pre_label(
             select(SeenType.name).filter_by(project_id=project.id).where(recent)
         ):
             notes[name] = [f"{name} is a new label. If it has no button yet, reload the page."]
-    return {
-        task: write_regions(events, text, config, project.published, notes)
-        for (task, text), events in zip(texts.items(), predicted, strict=True)
-    }
+        # The published round may be older than a dismissal.
+        dismissals = select(Action.cluster).filter_by(project_id=project.id, kind="dismiss")
+        dismissed = set(session.scalars(dismissals.where(Action.state.in_(IN_FORCE))))
+    verdicts, results = verdicts_by_task(backend, project, texts, confirmed_only=True), {}
+    for (task, text), events in zip(texts.items(), predicted, strict=True):
+        wanted = [event for event in events if event.cluster not in dismissed]
+        events = overlay(wanted, text, verdicts.get(task, ()))
+        results[task] = write_regions(events, text, config, project.published, notes)
+    return results
 
 
 def record_offers(

@@ -25,6 +25,9 @@ class Settings(BaseSettings):
     eventscout_backend_url: str = Field(
         default=f"http://127.0.0.1:{DEFAULT_PORT}", pattern=r"^https?://\S+$"
     )
+    eventscout_public_url: str | None = Field(default=None, pattern=r"^https?://[^\s$]+$")
+    eventscout_studio_public_url: str | None = Field(default=None, pattern=r"^https?://\S+$")
+    eventscout_workbench_password: SecretStr | None = None
     eventscout_encoder: str = DEFAULT_ENCODER
 
     @field_validator("label_studio_url", "eventscout_backend_url")
@@ -36,6 +39,16 @@ class Settings(BaseSettings):
     @classmethod
     def _in_upper_case(cls, level: str) -> str:
         return level.upper()
+
+    @property
+    def public_url(self) -> str:
+        """Where browsers reach the backend."""
+        return (self.eventscout_public_url or self.eventscout_backend_url).rstrip("/")
+
+    @property
+    def studio_public_url(self) -> str:
+        """Where browsers reach Label Studio."""
+        return (self.eventscout_studio_public_url or self.label_studio_url).rstrip("/")
 
     def as_environment(self) -> dict[str, str]:
         """The variables that give a child process these same settings."""

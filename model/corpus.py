@@ -33,6 +33,13 @@ class Event(Span):
 class Rejection(Span):
     type: str = NEW_TYPE
     """The type that a person turned down. Turning down `New type` says that it is no event."""
+    weight: float = Field(default=1, gt=0, le=1)
+
+
+class Pin(Span):
+    """A mention that a person has put in a cluster. It says nothing of whether it is an event."""
+
+    cluster: int = Field(gt=0)
 
 
 class Document(BaseModel):
@@ -47,10 +54,11 @@ class Document(BaseModel):
     rejected: list[Rejection] = Field(default_factory=list)
     disputed: list[Span] = Field(default_factory=list)
     """Spans that teach nothing and are not scored."""
+    pinned: list[Pin] = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _spans_lie_in_the_text(self) -> Self:
-        for span in (*(self.events or ()), *self.rejected, *self.disputed):
+        for span in (*(self.events or ()), *self.rejected, *self.disputed, *self.pinned):
             if not span.start < span.end <= len(self.text):
                 raise ValueError(
                     f"the span {span.start}-{span.end} does not fit a text of "

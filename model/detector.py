@@ -14,7 +14,7 @@ from model.encoding.encoder import Encoder
 from model.encoding.names import Names
 from model.encoding.space import BLOCK, Space, Vectors
 from model.encoding.table import TokenTable
-from model.induction.clusters import Cluster
+from model.induction.cluster import Cluster
 from model.memory import Memory, corrected
 from model.network.joiner import Joiner
 from model.network.ssvqvae import NONE, SSVQVAE, UNSEEN, Inputs
@@ -42,6 +42,10 @@ class Reading:
     """What annotators see: seen types, and the clusters that are shown."""
     induced: list[Sighting] = field(default_factory=list)
     """The mentions of every cluster, shown or not."""
+    guessed: list[Event] = field(default_factory=list)
+    """The network's own pre-labels of seen types, before any remembered correction."""
+    possible: list[Event] = field(default_factory=list)
+    """Every run that it gives some chance of being a seen type."""
     doubts: dict[str, float] = field(default_factory=dict)
     """For each lemma, how likely it is that the model has it wrong."""
 
@@ -155,7 +159,12 @@ class View:
 
     def readings(self) -> list[Reading]:
         calibration, settings = self.detector.calibration, self.detector.settings
-        readings = [Reading(calibration.pre_labels(own)) for own in self.guesses()]
+        readings = []
+        for own in self.guesses():
+            guessed = calibration.pre_labels(own)
+            readings.append(
+                Reading(list(guessed), guessed=guessed, possible=[g.event for g in own])
+            )
         for text, sighting, cluster in self._induced():
             reading, event = readings[text], sighting.event
             if not any(event.overlaps(other) for other in reading.pre_labels):

@@ -65,7 +65,9 @@ class Memory:
                 if e.weight == 1 and e.type in types
             }
             places = {place for place, event in right.items() if event.key not in known}
-            for start, end in sorted(places | {(r.start, r.end) for r in document.rejected}):
+            for start, end in sorted(
+                places | {(r.start, r.end) for r in document.rejected if r.weight == 1}
+            ):
                 if rows := vectors.table.rows(text, Span(start=start, end=end)):
                     wrong = [r.type for r in document.rejected if (r.start, r.end) == (start, end)]
                     name = right[start, end].type if (start, end) in right else None

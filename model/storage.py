@@ -16,7 +16,7 @@ from model.detector import Detector
 from model.encoding.encoder import Encoder
 from model.encoding.space import Space
 from model.errors import EventscoutError
-from model.induction.clusters import Cluster
+from model.induction.cluster import Cluster
 from model.memory import Correction, Memory
 from model.network.joiner import Joiner
 from model.network.ssvqvae import SSVQVAE

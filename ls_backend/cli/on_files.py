@@ -123,7 +123,7 @@ def discover(
     """
     documents = read_documents(file, text_field=text_field, labels_tag=labels_tag)
     from model.induction import discovery
-    from model.induction.clusters import Quote
+    from model.induction.cluster import Quote
     from model.storage import load_detector
 
     with stages() as progress:

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -85,6 +85,7 @@ def connect(
     print(
         f"Connected. The first round is starting: `eventscout doctor {project}` shows how it goes."
     )
+    print(f"The workbench is at {wiring.workbench_url}")
 
 
 @commands.command()
@@ -114,3 +115,29 @@ def undo(project: Project, name: Annotated[str, typer.Argument(help="A promoted 
 
     say("Waiting for any running round to end...")
     print(undo_now(Backend(load_settings()), project, name))
+
+
+@commands.command()
+def export(
+    project: Project,
+    kind: Annotated[Literal["jsonl", "conll", "csv", "schema"], typer.Option("--format")] = "jsonl",
+    new_type: Annotated[
+        bool, typer.Option("--new-type", help="Include unnamed `New type` spans.")
+    ] = False,
+) -> None:
+    """Write a project's reviewed corpus, or its schema.
+
+    Example: `eventscout export 1 --format conll > corpus.conll`
+    """
+    from ls_backend import export as exporting
+    from ls_backend.backend import Backend
+    from ls_backend.rounds.workspace import Workspace
+
+    backend = Backend(load_settings())
+    about = backend.studio.project(project)
+    if backend.project(project) is None:
+        raise EventscoutError(
+            f"Project {project} is not in {backend.settings.model_dir}: use the backend's MODEL_DIR, or run `eventscout connect {project}`."
+        )
+    for part in exporting.export(Workspace.of(backend, about), kind, new_type=new_type):
+        sys.stdout.buffer.write(part.encode())

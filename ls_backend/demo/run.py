@@ -23,6 +23,7 @@ def demo_settings(folder: Path, port: int, backend_port: int) -> Settings:
     return Settings(
         label_studio_url=f"http://{services.LOOPBACK}:{port}",
         label_studio_api_key=SecretStr(stored_secret(folder, "token")),
+        eventscout_workbench_password=SecretStr(stored_secret(folder, "password")),
         model_dir=folder / "backend",
         eventscout_backend_url=f"http://{services.LOOPBACK}:{backend_port}",
     )
@@ -51,6 +52,7 @@ def run_demo(
         print(
             f"\nReady. Sign in and press “Label All Tasks”.\n\n"
             f"  Address   {studio.url}/projects/{wiring.project}/data\n"
+            f"  Workbench {wiring.workbench_url}\n"
             f"  Email     {services.USER}\n"
             f"  Password  {stored_secret(folder, 'password')}\n\n"
             f"Ctrl-C stops the demo. Your work stays in {folder}.",

@@ -7,7 +7,7 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.exc import IntegrityError
 
 from ls_backend.store.database import Store
-from ls_backend.store.tables import Job
+from ls_backend.store.tables import Job, Json
 
 GATHER_SECONDS = 1.5
 """How long a job waits for the rest of a burst."""
@@ -27,12 +27,14 @@ def request_round(
     waiting = update(Job).filter_by(studio_id=studio_id, slot="waiting")
     with store() as session:
         job = session.scalar(select(Job).filter_by(studio_id=studio_id, slot="waiting"))
-        if job and job.due_at <= due and job.forced >= forced:
+        if job and job.due_at <= due and job.forced >= forced and not job.cancelled:
             return
     # An integrity error means that another request has just queued the job.
     with suppress(IntegrityError), store.begin() as session:
         session.execute(waiting.where(Job.due_at > due).values(due_at=due))
-        if not session.scalar(waiting.values(forced=Job.forced | forced).returning(Job.id)):
+        if not session.scalar(
+            waiting.values(forced=Job.forced | forced, cancelled=False).returning(Job.id)
+        ):
             session.add(
                 Job(
                     studio_id=studio_id,
@@ -58,11 +60,19 @@ def claim_next(store: Store) -> Job | None:
         return session.scalar(claim.returning(Job))
 
 
-def report_progress(store: Store, job: Job, stage: str, done: int, total: int) -> None:
+def report_progress(store: Store, job: Job, stage: str, done: int, total: int) -> bool:
+    """Whether somebody has cancelled the job."""
     with store.begin() as session:
-        session.execute(
-            update(Job).filter_by(id=job.id).values(stage=stage, done=done, total=total)
-        )
+        change = update(Job).filter_by(id=job.id).values(stage=stage, done=done, total=total)
+        return bool(session.scalar(change.returning(Job.cancelled)))
+
+
+def cancel_round(store: Store, studio_id: int, *, waiting_too: bool) -> None:
+    """A cancelled job trains nothing, but still carries out decisions and refreshes pre-labels."""
+    slots = ("running", "waiting") if waiting_too else ("running",)
+    with store.begin() as session:
+        jobs = update(Job).filter_by(studio_id=studio_id).where(Job.slot.in_(slots))
+        session.execute(jobs.values(cancelled=True, forced=False))
 
 
 def finish(
@@ -94,3 +104,14 @@ def jobs_of(store: Store, studio_id: int) -> dict[str, Job]:
         return {
             job.slot: job for job in session.scalars(select(Job).filter_by(studio_id=studio_id))
         }
+
+
+def status_of(store: Store, studio_id: int) -> Json:
+    jobs = jobs_of(store, studio_id)
+    running, last = jobs.get("running"), jobs.get("last")
+    return {
+        "waiting": "waiting" in jobs,
+        "running": running
+        and {"stage": running.stage, "done": running.done, "total": running.total},
+        "last": last and {"outcome": last.outcome, "failed": last.failed},
+    }

@@ -11,7 +11,7 @@ from sqlalchemy import select
 from ls_backend.backend import Backend
 from ls_backend.jobs import queue
 from ls_backend.logs import start_logging
-from ls_backend.rounds.round import run_round
+from ls_backend.rounds.round import Cancelled, run_round
 from ls_backend.settings import load_settings
 from ls_backend.store.tables import Job, Project
 from ls_backend.studio.client import StudioError
@@ -30,8 +30,10 @@ def run_job(backend: Backend, job: Job) -> None:
     def progress(stage: str, done: int, total: int) -> None:
         nonlocal last
         if stage != last[0] or time.monotonic() - last[1] > 0.5:
-            queue.report_progress(backend.store, job, stage, done, total)
             last = stage, time.monotonic()
+            cancelled = queue.report_progress(backend.store, job, stage, done, total)
+            if cancelled and stage not in ("reading", "publishing"):
+                raise Cancelled
 
     try:
         outcome = run_round(backend, job.studio_id, forced=job.forced, progress=progress)
@@ -41,10 +43,20 @@ def run_job(backend: Backend, job: Job) -> None:
         queue.finish(backend.store, job, str(error), failed=True, retry=passing)
     except Exception as error:
         log.exception("Project %d: the round failed", job.studio_id)
-        cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
-        queue.finish(backend.store, job, f"The round failed ({cause}).", failed=True, retry=True)
+        queue.finish(backend.store, job, in_plain_words(error), failed=True, retry=True)
     else:
         queue.finish(backend.store, job, outcome)
+
+
+def in_plain_words(error: Exception) -> str:
+    detail = str(error).partition("\n")[0]
+    if "No space left" in detail or "disk is full" in detail:
+        cause = "The disk that holds MODEL_DIR is full: free some space"
+    elif isinstance(error, MemoryError) or "allocate memory" in detail or "out of memory" in detail:
+        cause = "The round ran out of memory: free some, or use a smaller encoder"
+    else:
+        cause = f"The round met an unexpected error ({type(error).__name__}: {detail}); the log has more"
+    return f"{cause}. Pre-labels still come from the last good round, and it will be tried again."
 
 
 def main() -> None:

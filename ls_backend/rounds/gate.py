@@ -28,6 +28,8 @@ def judge(workspace: Workspace, snapshot: Snapshot, trained: Trained) -> Judgeme
     report = evaluate(new)
     annotated = sum(document.is_annotated for document in snapshot.documents)
     figures = asdict(report) | {"annotated": annotated, "tasks": len(snapshot.documents)}
+    if workspace.project.held == snapshot.schema:
+        return Judgement(figures, f"Round {workspace.project.published} is held after a rollback.")
     previous = _published_trial(workspace, snapshot)
     if previous is None or report.classification.gold < FEWEST_MENTIONS:
         return Judgement(figures)

@@ -1,17 +1,30 @@
 """A copy of a project's tasks, so that a round reads only what has changed. It is a cache."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Column, Integer, MetaData, String, Table, delete, insert, select
+from sqlalchemy import (
+    Boolean,
+    Column,
+    ColumnElement,
+    Integer,
+    MetaData,
+    String,
+    Table,
+    delete,
+    func,
+    insert,
+    select,
+)
 
 from ls_backend.store.database import sqlite_engine
 from ls_backend.studio.client import Studio, where
 from ls_backend.studio.config import Config
 from ls_backend.studio.regions import Json, Region, read_regions
+from model.text.search import search_key
 
 INCLUDE = (
     "id,data,updated_at,is_labeled,annotations,result,was_cancelled,ground_truth,completed_by,"
@@ -27,6 +40,8 @@ _tasks = Table(
     _metadata,
     Column("id", Integer, primary_key=True),
     Column("text", String),
+    Column("search_key", String),
+    Column("annotated", Boolean, index=True),
     Column("rest", String),
 )
 _state = Table("state", _metadata, Column("value", String))
@@ -63,6 +78,11 @@ class Task(BaseModel):
         return bool(self.text.strip()) and len(self.text) <= LONGEST_TEXT
 
 
+def fetch_tasks(studio: Studio, project: int, config: Config, *filters: Json) -> Iterator[Task]:
+    for raw in studio.tasks(project, INCLUDE, *filters):
+        yield Task(text=config.text_of(raw["data"]), **raw)
+
+
 class Mirror:
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -70,11 +90,22 @@ class Mirror:
         _metadata.create_all(self._engine)
 
     def tasks(self, ids: Iterable[int] | None = None) -> list[Task]:
-        query = select(_tasks).order_by(_tasks.c.id)
+        return self._find() if ids is None else self._find(_tasks.c.id.in_(set(ids)))
+
+    def annotated(self) -> list[Task]:
+        return self._find(_tasks.c.annotated)
+
+    def holding(self, query: str, most: int) -> tuple[int, list[Task]]:
+        """How many tasks hold these words in any form, and the first of them."""
+        holds = func.instr(_tasks.c.search_key, search_key(query)) > 0
         with self._engine.connect() as connection:
-            rows = connection.execute(
-                query if ids is None else query.where(_tasks.c.id.in_(set(ids)))
-            )
+            ids = connection.scalars(select(_tasks.c.id).where(holds).order_by(_tasks.c.id)).all()
+        return len(ids), self.tasks(ids[:most])
+
+    def _find(self, *conditions: ColumnElement[bool]) -> list[Task]:
+        query = select(_tasks.c.id, _tasks.c.text, _tasks.c.rest).where(*conditions)
+        with self._engine.connect() as connection:
+            rows = connection.execute(query.order_by(_tasks.c.id))
             return [Task(id=row.id, text=row.text, **json.loads(row.rest)) for row in rows]
 
     def refresh(
@@ -114,10 +145,16 @@ class Mirror:
         progress: Callable[[int, int], None],
     ) -> None:
         with self._engine.begin() as connection:
-            for done, raw in enumerate(studio.tasks(project["id"], INCLUDE, *filters)):
-                task = Task(text=config.text_of(raw["data"]), **raw)
+            for done, task in enumerate(fetch_tasks(studio, project["id"], config, *filters)):
                 rest = task.model_dump_json(exclude={"id", "text"}, exclude_defaults=True)
-                row = {"id": task.id, "text": task.text, "rest": rest}
+                key = search_key(task.text) if task.is_readable else ""
+                row = {
+                    "id": task.id,
+                    "text": task.text,
+                    "search_key": key,
+                    "annotated": bool(task.submitted),
+                    "rest": rest,
+                }
                 connection.execute(insert(_tasks).prefix_with("OR REPLACE"), row)
                 progress(done, project["task_number"])
 

@@ -2,19 +2,19 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-
-from sqlalchemy import select
 
 from ls_backend.rounds.completeness import record_types
 from ls_backend.rounds.mirror import Task
 from ls_backend.rounds.starts import record_starts
-from ls_backend.rounds.teaching import IN_FORCE, documents_of
+from ls_backend.rounds.teaching import documents_of
+from ls_backend.rounds.verdicts import verdicts_by_task
 from ls_backend.rounds.workspace import Workspace
 from ls_backend.schema.actions import settle_actions
+from ls_backend.schema.history import actions_of
 from ls_backend.schema.typed import record_typed_actions
-from ls_backend.store.tables import Action, Start
+from ls_backend.store.tables import IN_FORCE, Action, Start
 from ls_backend.studio.regions import Json
 from model.corpus import Document
 
@@ -28,6 +28,21 @@ class Snapshot:
     starts: dict[int, Start]
     schema: str
     """Changes with the types, the actions in force and the encoder."""
+    actions: list[Action] = field(default_factory=list)
+
+    @cached_property
+    def adopted(self) -> set[int]:
+        """The clusters that have become, or joined, a seen type."""
+        return self._clusters("promote", "merge")
+
+    @cached_property
+    def dismissed(self) -> set[int]:
+        return self._clusters("dismiss")
+
+    def _clusters(self, *kinds: str) -> set[int]:
+        return {
+            a.cluster for a in self.actions if a.cluster and a.kind in kinds and a.state in IN_FORCE
+        }
 
     @cached_property
     def fingerprint(self) -> str:
@@ -41,23 +56,24 @@ def read(
     workspace: Workspace, about: Json, progress: Callable[[int, int], None], *, thorough: bool
 ) -> Snapshot:
     backend, mirror = workspace.backend, workspace.mirror
-    record_types(workspace)
     mirror.refresh(backend.studio, about, workspace.config, progress, thorough=thorough)
     tasks = mirror.tasks()
-    starts = record_starts(workspace, tasks)
-    record_typed_actions(workspace, tasks)
+    with workspace.decision_lock:
+        record_types(workspace)
+        record_starts(workspace, tasks)
+        record_typed_actions(workspace, tasks)
     if settle_actions(workspace, tasks):
         mirror.refresh(backend.studio, about, workspace.config, progress)
         tasks = mirror.tasks()
-        starts = record_starts(workspace, tasks)
-    since = record_types(workspace)
-    documents = documents_of(workspace, [task for task in tasks if task.is_readable], starts, since)
-    with backend.store() as session:
-        query = select(Action.id).filter_by(project_id=workspace.project.id).order_by(Action.id)
-        actions = session.scalars(
-            query.where(Action.state.in_(IN_FORCE), Action.kind != "name")
-        ).all()
-    schema = repr((list(since), actions, backend.settings.eventscout_encoder))
+    with workspace.decision_lock:
+        starts, since = record_starts(workspace, tasks), record_types(workspace)
+        actions, verdicts = actions_of(workspace), verdicts_by_task(backend, workspace.project)
+    readable = [task for task in tasks if task.is_readable]
+    documents = documents_of(workspace, readable, starts, since, verdicts)
+    shaping = [
+        a.id for a in actions if a.state in IN_FORCE and a.kind not in ("name", "add", "rollback")
+    ]
+    schema = repr((list(since), shaping, backend.settings.eventscout_encoder)).encode()
     return Snapshot(
-        tasks, documents, list(since), starts, hashlib.blake2b(schema.encode()).hexdigest()[:32]
+        tasks, documents, list(since), starts, hashlib.blake2b(schema).hexdigest()[:32], actions
     )

@@ -1,4 +1,4 @@
-"""One project as a round works on it."""
+"""One project, with its files and its locks."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,11 +8,12 @@ from filelock import FileLock
 from sqlalchemy import update
 
 from ls_backend.backend import Backend
-from ls_backend.rounds.mentions import Mention, MentionIndex
+from ls_backend.rounds.index import RoundIndex
 from ls_backend.rounds.mirror import Mirror
 from ls_backend.store.tables import Project
 from ls_backend.studio.config import Config, parse_config
 from ls_backend.studio.regions import Json
+from model.errors import EventscoutError
 
 
 @dataclass
@@ -45,11 +46,28 @@ class Workspace:
     def mirror(self) -> Mirror:
         return Mirror(self.backend.folder(self.project))
 
-    def mentions_of(self, cluster: int | None) -> list[Mention]:
-        if cluster is None or self.project.published is None:
-            return []
-        folder = self.backend.round_folder(self.project, self.project.published)
-        return MentionIndex(folder).of_cluster(cluster)
+    @property
+    def decision_lock(self) -> FileLock:
+        """Held briefly by whoever records an action, or anything that must not cross one."""
+        return FileLock(self.backend.folder(self.project) / "decisions.lock")
+
+    def index(self, number: int | None = None) -> RoundIndex:
+        """By default, the published round's."""
+        number = self.project.published or 0 if number is None else number
+        return RoundIndex(self.backend.round_folder(self.project, number))
+
+    def reviewed_index(self, number: int) -> RoundIndex:
+        index = self.index(number)
+        if not index.exists:
+            raise EventscoutError(
+                "That round is not kept. Nothing was changed: open the page again."
+            )
+        index.keep_for_review()
+        return index
+
+    def reload(self) -> None:
+        with self.backend.store() as session:
+            self.project = session.get_one(Project, self.project.id)
 
     def update(self, **values: object) -> None:
         with self.backend.store.begin() as session:

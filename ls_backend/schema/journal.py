@@ -66,7 +66,9 @@ def _rewrite(backend: Backend, edits: Sequence[Edit], goal: str) -> dict[int, st
         old, new = (edit.before, edit.after) if goal == "made" else (edit.after, edit.before)
         now = _essence(items_of(result, edit.region))
         states[edit.id] = goal if now in (_essence(old), _essence(new)) else "superseded"
-        if now == _essence(old):
+        if goal == "made" and not old and not now and _is_taken(result, new[0]):
+            states[edit.id] = "superseded"
+        elif now == _essence(old):
             at = next(
                 (i for i, item in enumerate(result) if item.get("id") == edit.region), len(result)
             )
@@ -75,6 +77,13 @@ def _rewrite(backend: Backend, edits: Sequence[Edit], goal: str) -> dict[int, st
     if result != found:
         studio.call("PATCH", path, {"result": result})
     return states
+
+
+def _is_taken(result: Sequence[Json], item: Json) -> bool:
+    """Whether somebody has labelled these words since we planned to."""
+    start, end = item["value"]["start"], item["value"]["end"]
+    rivals = [own["value"] for own in result if own.get("from_name") == item["from_name"]]
+    return any(own["start"] < end and start < own["end"] for own in rivals)
 
 
 def _essence(items: Sequence[Json]) -> list[object]:

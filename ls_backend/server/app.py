@@ -16,6 +16,7 @@ from ls_backend.credentials import backend_credentials
 from ls_backend.jobs.child import keep_child_running
 from ls_backend.server.protocol import MOST_PREDICTING, protocol
 from ls_backend.settings import Settings
+from ls_backend.workbench.app import add_workbench
 from model.errors import EventscoutError
 
 log = logging.getLogger(__name__)
@@ -27,10 +28,14 @@ def create_app(backend: Backend) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_BODY
     app.register_blueprint(protocol(backend))
+    add_workbench(app, backend)
     expected = ":".join(backend_credentials(backend.settings)).encode()
 
     @app.before_request
     def require_credentials() -> ResponseReturnValue | None:
+        # The workbench has a sign-in of its own, and an address that matches no route does nothing.
+        if "workbench" in request.blueprints or request.routing_exception:
+            return None
         given = request.authorization
         if request.endpoint == "protocol.health" or (
             given and hmac.compare_digest(f"{given.username}:{given.password}".encode(), expected)
@@ -38,6 +43,10 @@ def create_app(backend: Backend) -> Flask:
             return None
         message = "This needs the backend's credentials: run `eventscout connect`."
         return {"error": message}, 401, {"WWW-Authenticate": 'Basic realm="Eventscout"'}
+
+    @app.errorhandler(404)
+    def lost(_: HTTPException) -> ResponseReturnValue:
+        return {"error": "There is nothing here. The workbench is at /workbench/."}, 404
 
     @app.errorhandler(ValidationError)
     def malformed(error: ValidationError) -> ResponseReturnValue:
@@ -71,7 +80,12 @@ def serve(settings: Settings, host: str, port: int) -> None:
             )
             keep_child_running(settings)
             threading.Thread(target=_warm_up, args=[backend], daemon=True).start()
-            log.info("Listening on http://%s:%d", host, port)
+            log.info(
+                "Listening on %s:%d; the workbench is at %s/workbench/",
+                host,
+                port,
+                settings.public_url,
+            )
             server.run()
     except Timeout:
         raise EventscoutError(

@@ -7,7 +7,7 @@ from flask import Blueprint, abort, request
 from pydantic import BaseModel, Field
 
 from ls_backend.backend import Backend
-from ls_backend.jobs.queue import jobs_of, request_round
+from ls_backend.jobs.queue import request_round, status_of
 from ls_backend.prelabels import pre_label, record_offers
 from ls_backend.rounds.publishing import UNQUEUED
 from ls_backend.studio.client import VERSION
@@ -92,15 +92,8 @@ def protocol(backend: Backend) -> Blueprint:
 
     @routes.get("/status/<int(max=2147483647):studio_id>")
     def status(studio_id: int) -> Json:
-        project, jobs = backend.project(studio_id), jobs_of(backend.store, studio_id)
-        running, last = jobs.get("running"), jobs.get("last")
-        return {
-            "round": project and project.published,
-            "waiting": "waiting" in jobs,
-            "running": running
-            and {"stage": running.stage, "done": running.done, "total": running.total},
-            "last": last and {"outcome": last.outcome, "failed": last.failed},
-        }
+        project = backend.project(studio_id)
+        return {"round": project and project.published, **status_of(backend.store, studio_id)}
 
     return routes
 

@@ -1,5 +1,6 @@
 """Opening the store, migrated to the current schema."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ def migration_config() -> Config:
     return config
 
 
+@cache
 def sqlite_engine(path: Path) -> Engine:
     """In WAL mode, where readers never wait for a writer."""
     url = URL.create("sqlite", database=str(path))

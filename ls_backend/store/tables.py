@@ -7,6 +7,8 @@ from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, MetaData, Un
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 Json = dict[str, Any]
+IN_FORCE = ("applying", "applied")
+"""The states in which an action counts."""
 
 
 class Base(DeclarativeBase):
@@ -41,6 +43,10 @@ class Project(Base):
     """The number of the round that gives the pre-labels."""
     queue: Mapped[list[int]] = mapped_column(default=list)
     """The tasks to label next, in order."""
+    held: Mapped[str | None]
+    """After a rollback: no round is published while it has this `Round.schema`."""
+    needs_approval: Mapped[bool] = mapped_column(default=False)
+    """Whether promotions typed in Label Studio wait for a lead."""
 
 
 class OfProject:
@@ -113,12 +119,16 @@ class Action(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"), index=True)
     kind: Mapped[str]
-    """promote; name, for one span named after a seen type; or vote, for a cluster that
-    annotators have mostly relabelled as one."""
+    """One of those that schema/history.py describes."""
     state: Mapped[str]
-    """applying, applied, undoing, undone or refused."""
+    """pending, applying, applied, undoing, undone, declined or refused."""
     name: Mapped[str]
     cluster: Mapped[int | None]
+    cluster_name: Mapped[str] = mapped_column(default="")
+    target: Mapped[int | None]
+    """The other cluster of a join or a split; the round that a rollback replaced."""
+    scope: Mapped[Json] = mapped_column(default=dict)
+    """Which submitted spans it takes and leaves: see schema/scope.py."""
     source: Mapped[Json] = mapped_column(default=dict)
     """For one that was typed in Label Studio: its task, annotation and region."""
     note: Mapped[str] = mapped_column(default="")
@@ -141,6 +151,10 @@ class Verdict(Base):
     type: Mapped[str]
     confirmed: Mapped[bool]
     """Whether a person saw this very mention."""
+    accepted: Mapped[bool] = mapped_column(default=True)
+    """False if the mention is not of this type."""
+    cluster: Mapped[int | None]
+    """If set, the verdict only pins the mention to this cluster."""
 
 
 class Edit(Base):
@@ -169,6 +183,7 @@ class Job(Base):
     """waiting, running or last. A project has at most one job in each."""
     forced: Mapped[bool] = mapped_column(default=False)
     """Train even if nothing has changed."""
+    cancelled: Mapped[bool] = mapped_column(default=False)
     due_at: Mapped[float]
     failures: Mapped[int] = mapped_column(default=0)
     stage: Mapped[str] = mapped_column(default="")

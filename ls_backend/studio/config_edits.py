@@ -1,11 +1,13 @@
 """Changes to a labelling config. Each leaves every other byte as the project's owner wrote it."""
 
 import re
+from html import escape
 from xml.sax.saxutils import quoteattr
 
 from ls_backend.studio.config import NAMING_BOX, Tag, parse_config, parse_tags, trigger_tag
 from model.corpus import NEW_TYPE
 
+LINK, LINK_WORDS = "eventscout_link", "Review proposed types in the Eventscout workbench"
 NEW_TYPE_COLOUR = "#9aa5b1"
 COLOURS = (
     *("#e5484d", "#3e63dd", "#f76b15", "#30a46c", "#8e4ec6", "#00a2c7"),
@@ -35,6 +37,23 @@ def with_new_type(xml: str, control: str | None = None) -> str:
         "</View>",
     ]
     return _insert(xml, text.end, "".join(_line_break(xml, text) + line for line in lines))
+
+
+def with_workbench_link(xml: str, url: str) -> str:
+    """A link under everything else. Only an inline <HyperText> opens one in a new tab."""
+    root, source = parse_tags(xml), xml.encode()
+    value = workbench_link(url)
+    tag = f'<HyperText name="{LINK}" inline="true" clickableLinks="true" selectionEnabled="false" value={quoteattr(value)}/>'
+    old = next((own for own in root.find("HyperText") if own.name == LINK), None)
+    if old is None:
+        return _insert(xml, root.children[-1].end, _line_break(xml, root.children[-1]) + tag)
+    if old.attributes.get("value") == value:
+        return xml
+    return source[: old.start].decode() + tag + source[old.end :].decode()
+
+
+def workbench_link(url: str) -> str:
+    return f'<a href="{escape(url)}" target="_blank">{LINK_WORDS}</a>'
 
 
 def with_label(xml: str, name: str) -> str:

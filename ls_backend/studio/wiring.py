@@ -5,6 +5,7 @@
 
 import base64
 import difflib
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -14,7 +15,12 @@ import httpx
 from ls_backend.credentials import backend_credentials
 from ls_backend.settings import Settings
 from ls_backend.studio.client import VERSION, Studio, StudioError
-from ls_backend.studio.config_edits import with_new_type
+from ls_backend.studio.config_edits import (
+    LINK_WORDS,
+    with_new_type,
+    with_workbench_link,
+    workbench_link,
+)
 from ls_backend.studio.regions import Json
 from model.errors import EventscoutError
 
@@ -39,6 +45,7 @@ class Wiring:
         self.settings, self.project, self.labels_tag = settings, project, labels_tag
         self.studio = Studio(settings)
         self.url = settings.eventscout_backend_url
+        self.workbench_url = f"{settings.public_url}/workbench/{project}/"
         self.credentials = backend_credentials(settings)
         self._wrong_credentials = (
             f"The backend at {self.url} refuses these credentials: use the same MODEL_DIR, "
@@ -49,7 +56,13 @@ class Wiring:
         """In the order in which they must be mended."""
         project = self.studio.project(self.project)
         plain = [self._setting(project, *setting) for setting in PROJECT_SETTINGS]
-        return [self._backend(), self._webhook(), self._config(project), *plain]
+        return [
+            self._backend(),
+            self._webhook(),
+            self._config(project),
+            self._instructions(project),
+            *plain,
+        ]
 
     def mend(self, links: Sequence[Link]) -> None:
         for link in links:
@@ -145,18 +158,32 @@ class Wiring:
         return Link("New annotations start a round", change, mend)
 
     def _config(self, project: Json) -> Link:
+        def wired(xml: str) -> str:
+            return with_workbench_link(with_new_type(xml, self.labels_tag), self.workbench_url)
+
         def mend() -> None:
             current = self.studio.project(self.project)["label_config"]
-            self.studio.update_project(
-                self.project, label_config=with_new_type(current, self.labels_tag)
-            )
+            self.studio.update_project(self.project, label_config=wired(current))
 
         old = project["label_config"]
-        new = with_new_type(old, self.labels_tag)
+        new = wired(old)
         lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), n=0))[2:]
         diff = "".join(f"\n    {line}" for line in lines if not line.startswith("@@"))
         change = f"Add to the labelling config:{diff}" if diff else None
-        return Link("The config has the New type label and its naming box", change, mend)
+        return Link(
+            "The config has the New type label, its naming box and the workbench link", change, mend
+        )
+
+    def _instructions(self, project: Json) -> Link:
+        def mend() -> None:
+            current = self.studio.project(self.project)["expert_instruction"] or ""
+            theirs = re.sub(f"<p><a [^>]*>{LINK_WORDS}</a></p>", "", current)
+            ours = f"<p>{workbench_link(self.workbench_url)}</p>"
+            self.studio.update_project(self.project, expert_instruction=theirs + ours)
+
+        linked = f'"{self.workbench_url}"' in (project["expert_instruction"] or "")
+        change = None if linked else f"Add a link to {self.workbench_url} to the instructions"
+        return Link("The instructions link to the workbench", change, mend)
 
     def _setting(self, project: Json, key: str, value: object, purpose: str) -> Link:
         change = None if project[key] == value else f"Set {key} to {value!r} (now {project[key]!r})"

@@ -1,58 +1,24 @@
-"""Clusters: groups of unseen codes with a name, a rank, and an identity that outlives a round."""
+"""Grouping unseen codes into clusters, with a name, a rank, and an identity that outlives a round."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 import torch
-from pydantic import BaseModel
 from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 from torch.nn.functional import normalize
 
 from model.corpus import text_hash
+from model.induction.cluster import Cluster, Quote
 from model.induction.codes import group_means, merge
 from model.settings import Settings
 
 REJECTIONS_TO_HIDE = 3
 SAME_CLUSTER = 0.5
-
-
-class Quote(BaseModel):
-    """A mention with a little of its text."""
-
-    before: str
-    trigger: str
-    after: str
-
-    @classmethod
-    def of(cls, text: str, start: int, end: int, width: int = 70) -> "Quote":
-        before, after = text[max(0, start - width) : start], text[end : end + width]
-        return cls(before=before, trigger=text[start:end], after=after)
-
-    def __str__(self) -> str:
-        return " ".join(f"{self.before}[{self.trigger}]{self.after}".split())
-
-
-class Cluster(BaseModel):
-    id: int = 0
-    name: str
-    size: int
-    triggers: dict[str, int]
-    """The commonest, with their counts."""
-    examples: list[Quote]
-    """The most central mentions, taking the triggers in turn."""
-    score: float
-    shown: bool = False
-    """Whether annotators see it."""
-    nearest_type: str | None = None
-    kept: int = 0
-    deleted: int = 0
-    codes: dict[int, int]
-    """Its unseen codes, with the number of mentions of each."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +31,8 @@ class Mention:
     trigger: str
     eventness: float
     verdict: Literal["kept", "deleted"] | None = None
+    pin: int | None = None
+    """The cluster that a person has put it in."""
 
 
 def build_clusters(
@@ -73,35 +41,45 @@ def build_clusters(
     codes: Tensor,
     settings: Settings,
     count: int | None = None,
+    pinned: Mapping[int, int] | None = None,
 ) -> list[Cluster]:
-    """Merge the codes of these mentions into clusters, best first, with no ids yet.
+    """Merge the codes of these mentions into clusters, best first.
 
     `points` are the mentions' f_c(v). Without a `count`, codes merge while they are alike.
+    `pinned` gives the cluster id of each code that people have placed; other clusters have no id yet.
     """
     if not mentions:
         return []
     live = torch.tensor([mention.verdict != "deleted" for mention in mentions])
     sizes = torch.bincount(codes[live], minlength=int(codes.max()) + 1)
     centres = group_means(points[live], codes[live], len(sizes))
+    pinned = pinned or {}
+    free = sizes * torch.tensor([code not in pinned for code in range(len(sizes))])
     if count:
-        group_of = merge(centres, sizes, count=count)
+        group_of = merge(centres, free, count=count)
     else:
-        group_of = merge(centres, sizes, least_affinity=settings.merge_affinity)
-    members: dict[int, list[int]] = defaultdict(list)
+        group_of = merge(centres, free, least_affinity=settings.merge_affinity)
+    members: dict[tuple[int, int], list[int]] = defaultdict(list)
     for index, code in enumerate(codes.tolist()):
         if sizes[code]:
-            members[group_of[code]].append(index)
-    clusters = [
-        _describe([mentions[i] for i in own], points[own], codes[own]) for own in members.values()
-    ]
+            members[(pinned[code], 0) if code in pinned else (0, group_of[code])].append(index)
+    clusters = []
+    for (cluster_id, _), own in members.items():
+        clusters.append(_describe([mentions[i] for i in own], points[own], codes[own]))
+        clusters[-1].id = cluster_id
     return sorted(clusters, key=lambda cluster: -cluster.score)
 
 
-def choose_shown(clusters: Sequence[Cluster], verdicts: Counter[Any], settings: Settings) -> None:
+def choose_shown(
+    clusters: Sequence[Cluster],
+    verdicts: Counter[Any],
+    settings: Settings,
+    dismissed: Collection[int] = (),
+) -> None:
     """People who delete most of what is shown see fewer clusters, but always the best one."""
     kept = settings.most_shown + verdicts["kept"]
     welcome = min(1, 1.5 * kept / (kept + verdicts["deleted"])) ** 2
-    supported = [cluster for cluster in clusters if _is_supported(cluster, settings)]
+    supported = [c for c in clusters if _is_supported(c, settings) and c.id not in dismissed]
     for cluster in supported[: math.ceil(settings.most_shown * welcome)]:
         cluster.shown = True
 
@@ -146,7 +124,9 @@ def _is_supported(cluster: Cluster, settings: Settings) -> bool:
 
 
 def identify(clusters: Sequence[Cluster], known: Sequence[Cluster], first_free_id: int) -> None:
-    """Give each cluster the id of the known one that it continues, or else a new one."""
+    """Give each cluster that has none the id of the known one that it continues, or a new one."""
+    taken = {cluster.id for cluster in clusters}
+    clusters, known = [c for c in clusters if not c.id], [c for c in known if c.id not in taken]
     likeness = np.array([[_likeness(new, old) for old in known] for new in clusters])
     likeness = likeness.reshape(len(clusters), len(known))
     likeness[likeness < SAME_CLUSTER] = 0

@@ -1,6 +1,6 @@
 """Where unseen codes start, and how trained codes merge into clusters."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -75,3 +75,24 @@ def merge(
         table[gone] = table[:, gone] = np.inf
         table[kept] = table[:, kept] = costs(kept)
     return [int(group) for group in groups]
+
+
+def honour_pins(
+    mentions: Tensor, groups: Tensor, triggers: Sequence[str], pins: Sequence[int | None]
+) -> tuple[Tensor, dict[int, int]]:
+    """Part the groups wherever people have put their mentions in different clusters.
+
+    Gives the new groups, and the cluster of each that is pinned. An unpinned mention follows the
+    nearest pinned one of its trigger.
+    """
+    points, pins, anchors = normalize(mentions, dim=1), list(pins), defaultdict(list)
+    for index, pin in enumerate(pins):
+        if pin:
+            anchors[triggers[index]].append(index)
+    for index, trigger in enumerate(triggers):
+        if not pins[index] and (own := anchors.get(trigger)):
+            pins[index] = pins[own[int((points[own] @ points[index]).argmax())]]
+    keys = [(group, pin or 0) for group, pin in zip(groups.tolist(), pins, strict=True)]
+    numbers = {key: number for number, key in enumerate(sorted(set(keys)))}
+    pinned = {number: pin for (_, pin), number in numbers.items() if pin}
+    return torch.tensor([numbers[key] for key in keys]), pinned

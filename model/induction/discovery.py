@@ -1,7 +1,8 @@
 """The clusters in a set of texts."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Literal
 
 import torch
@@ -11,7 +12,8 @@ from model.corpus import NEW_TYPE, Document, Event, Span
 from model.detector import Detector, View, chunks
 from model.encoding.table import TokenTable
 from model.errors import EventscoutError
-from model.induction.clusters import Cluster, Mention, build_clusters, choose_shown, identify
+from model.induction.cluster import Cluster
+from model.induction.clusters import Mention, build_clusters, identify
 from model.network.ssvqvae import UNSEEN
 
 Found = tuple[Mention, range]
@@ -27,7 +29,19 @@ def unseen_mentions(view: View, documents: Sequence[Document]) -> list[Found]:
         if not any(span.overlaps(other) for other in (*(document.events or ()), *deleted)):
             trigger = view.table.trigger(run.rows)
             found.append((Mention(document.text, start, end, trigger, run.score), run.rows))
-    return found
+    return _with_pins(found, view.table, documents)
+
+
+def _with_pins(found: list[Found], table: TokenTable, documents: Sequence[Document]) -> list[Found]:
+    """A pinned mention takes part even if the network no longer takes it for an event."""
+    pins = {
+        rows: Mention(document.text, pin.start, pin.end, table.trigger(rows), 0.5, pin=pin.cluster)
+        for text, document in enumerate(documents)
+        for pin in document.pinned
+        if (rows := table.rows(text, pin))
+    }
+    found = [(replace(m, pin=pins.pop(rows).pin) if rows in pins else m, rows) for m, rows in found]
+    return found + [(mention, rows) for rows, mention in pins.items()]
 
 
 def _judged_mentions(table: TokenTable, documents: Sequence[Document]) -> list[Found]:
@@ -45,19 +59,22 @@ def _judged_mentions(table: TokenTable, documents: Sequence[Document]) -> list[F
     return found
 
 
-def find_clusters(view: View, found: Sequence[Found]) -> list[Cluster]:
+def find_clusters(view: View, found: Sequence[Found], pinned: Mapping[int, int]) -> list[Cluster]:
     """`found` may come from an earlier state of the network, so each is judged again."""
     detector = view.detector
     if not len(detector.network.unseen_codes):
         return []
     points, codes, cosines = view.quantise([rows for _, rows in found])
     eventness = view.classify(torch.tensor([rows.start for _, rows in found]))[:, UNSEEN]
-    certain = torch.tensor([bool(mention.verdict) or len(rows) > 1 for mention, rows in found])
+    certain = torch.tensor(
+        [bool(mention.verdict or mention.pin) or len(rows) > 1 for mention, rows in found]
+    )
     close = cosines >= detector.settings.least_affinity
     close &= certain | (eventness >= detector.settings.least_eventness)
     mentions = [mention for (mention, _), kept in zip(found, close, strict=True) if kept]
-    clusters = build_clusters(mentions, points[close], codes[close], detector.settings)
-    choose_shown(clusters, Counter(mention.verdict for mention, _ in found), detector.settings)
+    clusters = build_clusters(
+        mentions, points[close], codes[close], detector.settings, pinned=pinned
+    )
     for cluster in clusters:
         cluster.nearest_type = _nearest_type(detector, cluster)
     return clusters

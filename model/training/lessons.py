@@ -91,7 +91,11 @@ def lessons_in(documents: Sequence[Document], vectors: Vectors, types: Sequence[
             rows = list(table.rows(text, rejection))
             if rejection.type in columns:
                 allowed[rows, columns[rejection.type]] = False
-                weight[rows] = CORRECTION_WEIGHT
+                weight[rows] = (
+                    CORRECTION_WEIGHT
+                    if rejection.weight == 1
+                    else weight[rows].clamp(min=rejection.weight)
+                )
             if rejection.type == NEW_TYPE:
                 allowed[rows, NONE + 1 :] = False
         unknown = [event for event in document.events or () if event.type not in columns]

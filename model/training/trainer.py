@@ -4,7 +4,8 @@ The *trial* learns the seen types without the held-out texts, which then calibra
 The *detector* goes on from the trial with every label, the pool and the unseen codes.
 """
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -17,8 +18,9 @@ from model.detector import Detector, View
 from model.encoding.encoder import Encoder
 from model.encoding.space import Space
 from model.encoding.table import TokenTable
-from model.induction.clusters import Cluster, identify
-from model.induction.codes import group_means, starting_groups
+from model.induction.cluster import Cluster
+from model.induction.clusters import choose_shown, identify
+from model.induction.codes import group_means, honour_pins, starting_groups
 from model.induction.discovery import Found, find_clusters, unseen_mentions
 from model.memory import Memory
 from model.network.joiner import Joiner
@@ -53,6 +55,7 @@ def train(
     settings: Settings | None = None,
     known_clusters: Sequence[Cluster] = (),
     first_free_id: int = 1,
+    dismissed: Collection[int] = (),
     progress: StageProgress = lambda *_: None,
 ) -> Trained:
     """`documents` are labelled, partly labelled and pool texts together."""
@@ -77,8 +80,12 @@ def train(
         trial.calibration = calibrate(list(zip(held_out, guesses, strict=True)))
 
         found = unseen_mentions(view, documents)
-        detector = _fit_detector(view, documents, found, progress)
-        detector.clusters = find_clusters(detector.view(table), found)
+        live = [(mention, rows) for mention, rows in found if mention.verdict != "deleted"]
+        step = len(live) // MOST_UNSEEN_MENTIONS + 1
+        live = [own for at, own in enumerate(live) if at % step == 0 or own[0].pin]
+        starts, pinned = _unseen_starts(view, live)
+        detector = _fit_detector(view, documents, live, starts, progress)
+        detector.clusters = find_clusters(detector.view(table), found, pinned)
         labelled = [
             d
             for d in documents
@@ -86,6 +93,7 @@ def train(
         ]
         detector.memory = _remember(detector, labelled)
     identify(detector.clusters, known_clusters, first_free_id)
+    choose_shown(detector.clusters, Counter(m.verdict for m, _ in found), settings, dismissed)
     return Trained(detector, trial, held_out)
 
 
@@ -101,7 +109,7 @@ def _labelled_and_pool_sample(documents: Sequence[Document], settings: Settings)
     """Ordered by hash, so that the sample changes little as the pool does."""
     chosen, room = [], settings.pool_characters
     for document in sorted(documents, key=lambda document: text_hash(document.text)):
-        if document.events is not None or document.rejected:
+        if document.events is not None or document.rejected or document.pinned:
             chosen.append(document)
         elif room > 0:
             chosen.append(document)
@@ -123,13 +131,14 @@ def _fit_trial(view: View, documents: Sequence[Document], progress: StageProgres
 
 
 def _fit_detector(
-    view: View, documents: Sequence[Document], found: Sequence[Found], progress: StageProgress
+    view: View,
+    documents: Sequence[Document],
+    found: Sequence[Found],
+    starts: Tensor,
+    progress: StageProgress,
 ) -> Detector:
     trial, table = view.detector, view.table
     examples = examples_in(documents, table, trial.types)
-    found = [(m, rows) for m, rows in found if m.verdict != "deleted"]
-    found = found[:: len(found) // MOST_UNSEEN_MENTIONS + 1]
-    starts = _unseen_starts(view, [rows for _, rows in found], [m.trigger for m, _ in found])
     detector = replace(trial, network=_with_unseen_codes(view, starts, examples))
 
     lessons = lessons_in(documents, view.vectors, trial.types)
@@ -156,14 +165,19 @@ def _seen_means(view: View, examples: Sequence[Example]) -> tuple[Tensor, Tensor
     return group_means(vectors, columns, len(view.detector.types) + 1), columns.unique()
 
 
-def _unseen_starts(view: View, mentions: list[range], triggers: list[str]) -> Tensor:
-    """[unseen codes, width]: the vectors at which the unseen codes start."""
-    settings, vectors = view.detector.settings, view.vectors.of_mentions(mentions)
-    if not settings.factorised or not mentions:
-        return vectors[torch.randperm(len(vectors))[: settings.unseen_codes]]
-    count = min(settings.unseen_codes, len(mentions) // settings.mentions_per_code + 10)
+def _unseen_starts(view: View, found: Sequence[Found]) -> tuple[Tensor, dict[int, int]]:
+    """The vectors at which the unseen codes start, and the cluster of each code that is pinned."""
+    settings, vectors = (
+        view.detector.settings,
+        view.vectors.of_mentions([rows for _, rows in found]),
+    )
+    if not settings.factorised or not found:
+        return vectors[torch.randperm(len(vectors))[: settings.unseen_codes]], {}
+    count = min(settings.unseen_codes, len(found) // settings.mentions_per_code + 10)
+    triggers = [mention.trigger for mention, _ in found]
     groups = starting_groups(vectors, triggers, count)
-    return group_means(vectors, groups, int(groups.max()) + 1)
+    groups, pinned = honour_pins(vectors, groups, triggers, [mention.pin for mention, _ in found])
+    return group_means(vectors, groups, int(groups.max()) + 1), pinned
 
 
 @torch.no_grad()

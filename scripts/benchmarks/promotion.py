@@ -9,8 +9,8 @@ say nothing. The 50 tasks are the next in the label stream, with every type labe
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ls_backend.rounds.teaching import UNCONFIRMED_WEIGHT
-from ls_backend.schema.typed import seeds_among
+from ls_backend.rounds.verdicts import UNCONFIRMED_WEIGHT
+from ls_backend.schema.scope import seeds_among
 from model.corpus import Document, Event
 from model.detector import Detector
 from model.evaluation import evaluate

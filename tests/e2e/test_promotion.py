@@ -44,7 +44,7 @@ def test_promotion_relabels_its_cluster_and_undo_restores_it(stack, project):
     undo = stack.run("undo", project, "stepping down")
     assert undo.returncode == 0, undo.stderr
     stack.call("DELETE", f"drafts/{draft['id']}/")
-    stack.run("undo", project, "stepping down")
+    stack.studio.update_project(project, title="Deleting a draft sends no webhook")
     stack.settle(project)
     assert result_of(stack, edited) == newer
     assert result_of(stack, kept) == kept["result"]

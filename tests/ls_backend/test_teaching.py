@@ -8,7 +8,8 @@ from ls_backend.prelabels import record_offers
 from ls_backend.rounds.completeness import record_types
 from ls_backend.rounds.mirror import Annotation, Task
 from ls_backend.rounds.starts import record_starts
-from ls_backend.rounds.teaching import documents_of, with_verdicts
+from ls_backend.rounds.teaching import documents_of
+from ls_backend.rounds.verdicts import with_verdicts
 from ls_backend.store.tables import Verdict
 from ls_backend.studio.config_edits import with_label, without_label
 from model.corpus import Document
@@ -38,7 +39,9 @@ def annotate():
 
 def teach(workspace, *annotations_by_task):
     tasks = [Task(id=n, text=TEXT, annotations=own) for n, own in enumerate(annotations_by_task, 1)]
-    return documents_of(workspace, tasks, record_starts(workspace, tasks), record_types(workspace))
+    return documents_of(
+        workspace, tasks, record_starts(workspace, tasks), record_types(workspace), {}
+    )
 
 
 def offer(workspace, number, *result):
@@ -118,7 +121,9 @@ def test_a_deleted_label_is_no_longer_a_type(workspace):
 
 
 def test_a_verdict_is_a_partial_label_that_yields_to_annotators_and_to_edits():
-    verdicts = [Verdict(start=20, end=24, words="fled", type="Escape", confirmed=False)]
+    verdicts = [
+        Verdict(start=20, end=24, words="fled", type="Escape", confirmed=False, accepted=True)
+    ]
     partial = with_verdicts(Document(text=TEXT), verdicts)
     assert (spans(partial.events), partial.is_annotated) == ([("fled", "Escape")], False)
     assert with_verdicts(Document(text=TEXT, events=[]), verdicts).events == []

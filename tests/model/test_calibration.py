@@ -4,7 +4,8 @@ import pytest
 
 from model.calibration import Calibration, Guess, calibrate
 from model.corpus import Document, Event
-from model.induction.clusters import Cluster, choose_shown
+from model.induction.cluster import Cluster
+from model.induction.clusters import choose_shown
 from model.settings import Settings
 
 

@@ -54,7 +54,9 @@ class Annotator:
             action()
         self.task = answer.value.json()
         last_line = self.text.splitlines()[-1]
-        expect(self.page.locator(".lsf-htx-richtext")).to_contain_text(last_line, timeout=60_000)
+        expect(self.page.locator(".lsf-htx-richtext").first).to_contain_text(
+            last_line, timeout=60_000
+        )
         if self.task["predictions"] and self.task["predictions"][0]["result"]:
             self.page.locator(".htx-highlight").first.wait_for()
 

@@ -1,0 +1,71 @@
+"""A project's reviewed corpus, and its schema."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+
+from ls_backend.files.write import WRITERS
+from ls_backend.rounds.completeness import record_types
+from ls_backend.rounds.mirror import fetch_tasks
+from ls_backend.rounds.starts import record_starts
+from ls_backend.rounds.teaching import documents_of
+from ls_backend.rounds.verdicts import verdicts_by_task
+from ls_backend.rounds.workspace import Workspace
+from ls_backend.schema.history import standing_actions
+from ls_backend.studio.client import where
+from model.corpus import NEW_TYPE, Document
+
+
+def export(workspace: Workspace, kind: str, *, new_type: bool = False) -> Iterator[str]:
+    documents = reviewed_documents(workspace, new_type=new_type)
+    if kind == "schema":
+        return iter(
+            [json.dumps(_schema(workspace, documents), ensure_ascii=False, indent=2) + "\n"]
+        )
+    return WRITERS[kind](documents)
+
+
+def reviewed_documents(workspace: Workspace, *, new_type: bool) -> list[Document]:
+    """Annotations as Label Studio has them now, and the single mentions that a person confirmed."""
+    studio, project = workspace.backend.studio, workspace.project
+    judged = verdicts_by_task(workspace.backend, project, confirmed_only=True)
+    tasks = {
+        task.id: task.model_copy(update={"annotations": []})
+        for task in workspace.mirror.tasks(judged)
+    }
+    annotated = where("total_annotations", "greater", 0)
+    tasks |= {
+        task.id: task
+        for task in fetch_tasks(studio, project.studio_id, workspace.config, annotated)
+    }
+    ordered = [tasks[key] for key in sorted(tasks) if tasks[key].text]
+    with workspace.decision_lock:
+        starts, since = record_starts(workspace, ordered), record_types(workspace)
+    result = []
+    for document in documents_of(workspace, ordered, starts, since, judged):
+        events = [
+            e.model_copy(update={"cluster": None})
+            for e in document.events or ()
+            if new_type or e.type != NEW_TYPE
+        ]
+        if events or document.rejected or document.is_annotated:
+            result.append(document.model_copy(update={"id": str(document.id), "events": events}))
+    return result
+
+
+def _schema(workspace: Workspace, documents: list[Document]) -> dict[str, object]:
+    triggers: dict[str, Counter[str]] = {name: Counter() for name in workspace.config.types}
+    for document in documents:
+        for event in document.events or ():
+            triggers.get(event.type, Counter())[document.text[event.start : event.end].lower()] += 1
+    promoted = {action.name for action in standing_actions(workspace) if action.kind == "promote"}
+    types = [
+        {
+            "name": name,
+            "promoted": name in promoted,
+            "mentions": own.total(),
+            "triggers": dict(own.most_common(20)),
+        }
+        for name, own in triggers.items()
+    ]
+    return {"project": workspace.project.title, "types": types}

@@ -1,0 +1,158 @@
+"""What a round saw in the project, in a file beside its model: clusters, mentions and findings."""
+
+import json
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sqlalchemy import (
+    URL,
+    Column,
+    Executable,
+    Float,
+    Index,
+    Integer,
+    MetaData,
+    NullPool,
+    String,
+    Table,
+    create_engine,
+    func,
+    insert,
+    select,
+)
+
+from model.induction.cluster import Cluster
+
+REVIEW_SECONDS = 4 * 3600
+"""A round whose cluster somebody has opened is kept this long, so that they act on what they saw."""
+
+
+class Mention(NamedTuple):
+    task: int
+    start: int
+    end: int
+    words: str
+    trigger: str = ""
+    type: str = ""
+    cluster: int | None = None
+    score: float = 0
+    centrality: float = 0
+
+    @property
+    def key(self) -> str:
+        return span_key(self.task, self.start, self.end)
+
+
+class Finding(NamedTuple):
+    """A place in a submitted task that deserves a second look."""
+
+    kind: str
+    """missing (the task is older than the type), doubted (by the model) or disputed."""
+    task: int
+    start: int
+    end: int
+    words: str
+    type: str
+    """The model's; empty for none."""
+    given: str
+    """The annotators'; empty for none."""
+    score: float
+
+    @property
+    def mention(self) -> Mention:
+        return Mention(self.task, self.start, self.end, self.words, score=self.score)
+
+
+def span_key(task: int, start: int, end: int) -> str:
+    return f"{task}:{start}:{end}"
+
+
+@dataclass
+class Contents:
+    mentions: list[Mention] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+def _table(name: str, row: type) -> Table:
+    kinds = {str: String, float: Float}
+    return Table(
+        name,
+        _metadata,
+        *(Column(key, kinds.get(kind, Integer)) for key, kind in row.__annotations__.items()),
+    )
+
+
+_metadata = MetaData()
+_mentions, _findings = _table("mentions", Mention), _table("findings", Finding)
+_facts = Table(
+    "facts", _metadata, Column("name", String, primary_key=True), Column("value", String)
+)
+Index("by_cluster", _mentions.c.cluster, _mentions.c.centrality)
+
+
+class RoundIndex:
+    """One that does not exist reads as empty."""
+
+    def __init__(self, round_folder: Path) -> None:
+        self.folder, self._path = round_folder, round_folder / "index.sqlite"
+        url = URL.create("sqlite", database=str(self._path))
+        self._engine = create_engine(url, poolclass=NullPool)
+
+    @property
+    def exists(self) -> bool:
+        return self._path.exists()
+
+    def write(self, contents: Contents) -> None:
+        _metadata.create_all(self._engine)
+        rows = {
+            _mentions: [mention._asdict() for mention in contents.mentions],
+            _findings: [finding._asdict() for finding in contents.findings],
+            _facts: [{"name": name, "value": json.dumps(v)} for name, v in contents.facts.items()],
+        }
+        with self._engine.begin() as connection:
+            for table, own in rows.items():
+                if own:
+                    connection.execute(insert(table), own)
+
+    def keep_for_review(self) -> None:
+        (self.folder / "reviewed").touch()
+
+    @property
+    def is_under_review(self) -> bool:
+        mark = self.folder / "reviewed"
+        return mark.exists() and mark.stat().st_mtime > time.time() - REVIEW_SECONDS
+
+    def fact(self, name: str, default: Any) -> Any:
+        rows = self._rows(select(_facts.c.value).filter_by(name=name))
+        return json.loads(rows[0][0]) if rows else default
+
+    def clusters(self) -> list[Cluster]:
+        return [Cluster(**description) for description in self.fact("clusters", [])]
+
+    def cluster_sizes(self) -> dict[int, int]:
+        return dict(self._rows(select(_mentions.c.cluster, func.count()).group_by("cluster")))
+
+    def of_cluster(self, cluster: int | None) -> list[Mention]:
+        """The most central first. With None, a sample of the mentions of seen types."""
+        query = select(_mentions).filter_by(cluster=cluster).order_by(_mentions.c.centrality.desc())
+        return [Mention(*row) for row in self._rows(query)]
+
+    def of_tasks(self, tasks: Collection[int]) -> list[Mention]:
+        return [
+            Mention(*row)
+            for row in self._rows(select(_mentions).where(_mentions.c.task.in_(tasks)))
+        ]
+
+    def findings(self, kind: str) -> list[Finding]:
+        query = select(_findings).filter_by(kind=kind).order_by(_findings.c.score.desc())
+        return [Finding(*row) for row in self._rows(query)]
+
+    def _rows(self, query: Executable) -> Sequence[Any]:
+        if not self.exists:
+            return []
+        with self._engine.connect() as connection:
+            return connection.execute(query).all()

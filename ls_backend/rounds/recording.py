@@ -1,0 +1,78 @@
+"""Keeping a finished round: files first and the store last, so that nobody meets half of one."""
+
+import logging
+import shutil
+
+from sqlalchemy import func, select
+
+from ls_backend.rounds.gate import Judgement
+from ls_backend.rounds.reading import Snapshot
+from ls_backend.rounds.scoring import Scores
+from ls_backend.rounds.workspace import Workspace
+from ls_backend.schema.history import actions_of
+from ls_backend.store.tables import ClusterRecord, Project, Round
+from model.storage import save_detector
+from model.training.trainer import Trained
+
+log = logging.getLogger(__name__)
+
+ROUNDS_KEPT = 10
+
+
+def record_round(
+    workspace: Workspace, snapshot: Snapshot, trained: Trained, judgement: Judgement, scores: Scores
+) -> str:
+    """Says in a sentence what became of the round."""
+    store, project_id = workspace.backend.store, workspace.project.id
+    with store() as session:
+        number = (
+            session.scalar(select(func.max(Round.number)).filter_by(project_id=project_id)) or 0
+        ) + 1
+    index = workspace.index(number)
+    shutil.rmtree(index.folder, ignore_errors=True)
+    if not judgement.withheld:
+        save_detector(trained.detector, index.folder / "model")
+        save_detector(trained.trial, index.folder / "trial")
+        index.write(scores.contents)
+    with workspace.decision_lock, store.begin() as session:
+        if [(a.id, a.state) for a in actions_of(workspace)] != [
+            (a.id, a.state) for a in snapshot.actions
+        ]:
+            return "The round gave way to a newer decision."
+        session.add(
+            Round(
+                project_id=project_id,
+                number=number,
+                fingerprint=snapshot.fingerprint,
+                schema=snapshot.schema,
+                withheld=judgement.withheld,
+                figures=judgement.figures,
+            )
+        )
+        project = session.get_one(Project, project_id)
+        project.queue = scores.order
+        if not judgement.withheld:
+            project.published, project.held = number, None
+            for cluster in trained.detector.clusters:
+                description = cluster.model_dump(mode="json")
+                session.merge(
+                    ClusterRecord(
+                        project_id=project_id,
+                        id=cluster.id,
+                        last_round=number,
+                        description=description,
+                    )
+                )
+    _prune(workspace, keep=project.published)
+    ending = f"was not published. {judgement.withheld}" if judgement.withheld else "is published."
+    log.info("Project %d: Round %d %s", project.studio_id, number, ending)
+    return f"Round {number} {ending}"
+
+
+def _prune(workspace: Workspace, keep: int | None) -> None:
+    folders = workspace.index().folder.parent.iterdir()
+    for number in sorted(int(folder.name) for folder in folders if folder.name.isdecimal())[
+        :-ROUNDS_KEPT
+    ]:
+        if number != keep and not (index := workspace.index(number)).is_under_review:
+            shutil.rmtree(index.folder)

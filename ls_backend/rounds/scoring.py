@@ -1,0 +1,150 @@
+"""Reading every task with a round's model: the task order, and what the workbench shows."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+
+from ls_backend.rounds.index import Contents, Finding, Mention
+from ls_backend.rounds.mirror import Task
+from ls_backend.rounds.reading import Snapshot
+from ls_backend.studio.config import Config
+from model.corpus import NEW_TYPE, Document, Event, Span
+from model.detector import Detector, Reading
+from model.evaluation import is_near
+from model.selection import select
+
+ORDER_LENGTH = 200
+SEEN_SAMPLE = 3000
+CONFIDENT = 0.7
+WELL_KNOWN = 20
+"""The model doubts an annotated span only for a type with this many mentions."""
+
+
+@dataclass
+class Scores:
+    order: list[int]
+    contents: Contents
+
+
+def score(
+    detector: Detector, snapshot: Snapshot, config: Config, progress: Callable[[int, int], None]
+) -> Scores:
+    tasks, documents = [task for task in snapshot.tasks if task.is_readable], snapshot.documents
+    labelled = Counter(e.type for d in documents for e in d.events or () if e.weight == 1)
+    well_known = {name for name, count in labelled.items() if count >= WELL_KNOWN}
+    contents, pool, doubts, seen = Contents(), [], [], list[Mention]()
+    readings = detector.read(task.text for task in tasks)
+    for done, (task, document, reading) in enumerate(zip(tasks, documents, readings, strict=True)):
+        progress(done, len(tasks))
+        contents.mentions += _induced(task, document, reading)
+        if document.is_annotated:
+            contents.findings += _findings(task, document, reading, config, well_known)
+        else:
+            seen += (_mention(task, e) for e in reading.pre_labels if e.type != NEW_TYPE)
+        if not task.annotations:
+            pool.append(task)
+            doubts.append(reading.doubts)
+    contents.mentions += seen[:: len(seen) // SEEN_SAMPLE + 1]
+    contents.facts = {
+        "clusters": [cluster.model_dump(mode="json") for cluster in detector.clusters],
+        "types": detector.types,
+        "silent": detector.calibration.silent_types,
+        "labelled": labelled,
+        "pre_labelled": Counter(mention.type for mention in seen),
+        **_treatment(snapshot, config),
+    }
+    done_texts = [task.text for task in tasks if task.annotations]
+    order = select([task.text for task in pool], doubts, ORDER_LENGTH, done=done_texts)
+    return Scores([pool[index].id for index in order], contents)
+
+
+def _mention(task: Task, event: Event) -> Mention:
+    words = task.text[event.start : event.end]
+    return Mention(
+        task.id,
+        event.start,
+        event.end,
+        words,
+        words.lower(),
+        event.type,
+        event.cluster,
+        event.score or 0,
+    )
+
+
+def _induced(task: Task, document: Document, reading: Reading) -> Iterator[Mention]:
+    """Mentions that no person has settled. One that a person placed is in the cluster they chose."""
+    settled = [e for e in document.events or () if e.type != NEW_TYPE and e.weight == 1]
+    deleted = [rejection for rejection in document.rejected if rejection.type == NEW_TYPE]
+    placed = {(pin.start, pin.end): pin.cluster for pin in document.pinned}
+    for event, trigger, centrality in reading.induced:
+        if not any(event.overlaps(span) for span in (*settled, *deleted)):
+            cluster = placed.get((event.start, event.end), event.cluster)
+            yield _mention(task, event)._replace(
+                trigger=trigger, centrality=centrality, cluster=cluster
+            )
+
+
+def _findings(
+    task: Task, document: Document, reading: Reading, config: Config, well_known: Collection[str]
+) -> Iterator[Finding]:
+    def finding(kind: str, span: Span, name: str, given: str, score: float) -> Finding:
+        return Finding(
+            kind,
+            task.id,
+            span.start,
+            span.end,
+            task.text[span.start : span.end],
+            name,
+            given,
+            score,
+        )
+
+    marked = [event for event in document.events or () if event.weight == 1]
+    for event in reading.guessed:
+        there = [own for own in marked if own.overlaps(event)]
+        if any(own.type == event.type for own in there) or any(
+            map(event.overlaps, document.disputed)
+        ):
+            continue
+        if not document.is_complete_for(event.type):
+            if not there and not any(map(event.overlaps, document.rejected)):
+                yield finding("missing", event, event.type, "", event.score or 0)
+        elif (event.score or 0) >= CONFIDENT:
+            yield finding(
+                "doubted", event, event.type, ", ".join(e.type for e in there), event.score or 0
+            )
+    for event in marked:
+        if event.type in well_known and not any(map(event.overlaps, reading.possible)):
+            yield finding("doubted", event, "", event.type, CONFIDENT)
+    for span in document.disputed:
+        views = (
+            "/".join(
+                r.event.type
+                for r in annotation.regions(task.text, config)
+                if r.event.overlaps(span)
+            )
+            or "unmarked"
+            for annotation in task.submitted
+        )
+        yield finding("disputed", span, "", ", ".join(views), 0)
+
+
+def _treatment(snapshot: Snapshot, config: Config) -> dict[str, object]:
+    """What annotators did with each round's pre-labels, and which types they gave each cluster."""
+    outcomes: dict[int, Counter[str]] = defaultdict(Counter)
+    relabelled: dict[int, Counter[str]] = defaultdict(Counter)
+    for task in snapshot.tasks:
+        for annotation in task.submitted:
+            start = snapshot.starts[annotation.id]
+            final = [region.event for region in annotation.regions(task.text, config)]
+            for offered in (Event(**event) for event in start.events):
+                near = next((own for own in final if is_near(offered, own)), None)
+                promoted = near is not None and offered.cluster in snapshot.adopted
+                kept = promoted or any(own.key == offered.key for own in final)
+                outcomes[start.round or 0][
+                    "accepted" if kept else "changed" if near else "deleted"
+                ] += 1
+                if near and offered.cluster and near.type != NEW_TYPE:
+                    relabelled[offered.cluster][near.type] += 1
+    return {"outcomes": outcomes, "relabelled": relabelled}

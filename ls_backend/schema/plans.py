@@ -1,0 +1,209 @@
+"""A lead's decisions. Each is planned, shown in words, and only then recorded."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from sqlalchemy import func, select
+
+from ls_backend.rounds.index import Mention
+from ls_backend.rounds.workspace import Workspace
+from ls_backend.schema.history import CONSUMING, describe, standing_actions, start_round_now
+from ls_backend.schema.scope import Selection, claims, open_spans, scope_of, verdict
+from ls_backend.store.tables import Action, ClusterRecord, Edit, Verdict
+from ls_backend.studio.config import check_name, name_key
+from ls_backend.studio.regions import span_result
+from model.corpus import Event
+from model.errors import EventscoutError
+from model.induction.cluster import Cluster
+
+
+class Conflict(EventscoutError):
+    """Somebody else got there first."""
+
+
+@dataclass
+class Plan:
+    action: Action
+    changes: list[str]
+    verdicts: list[Verdict] = field(default_factory=list)
+    edits: list[Edit] = field(default_factory=list)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def plan_promotion(
+    workspace: Workspace, cluster: Cluster | None, selection: Selection, typed: str
+) -> Plan:
+    name = check_name(typed)
+    coming = [
+        a.name for a in standing_actions(workspace) if a.kind == "promote" and a.state == "applying"
+    ]
+    if label := next(
+        (n for n in (*workspace.config.types, *coming) if name_key(n) == name_key(name)), None
+    ):
+        plan = _adoption(workspace, "merge", cluster, selection, label)
+        plan.changes.insert(0, f"“{label}” is already a type, so no label is added.")
+    else:
+        plan = _adoption(workspace, "promote", cluster, selection, name)
+        plan.changes.insert(0, f"The label “{name}” joins the labelling config.")
+        plan.changes.append(
+            "Tasks submitted earlier do not count against the type. Those that probably hold it are listed for you to confirm."
+        )
+    return plan
+
+
+def plan_merge(workspace: Workspace, cluster: Cluster, selection: Selection, name: str) -> Plan:
+    if name not in workspace.config.types:
+        raise EventscoutError(f"The project has no type “{name}”: choose one from the list.")
+    return _adoption(workspace, "merge", cluster, selection, name)
+
+
+def _adoption(
+    workspace: Workspace, kind: str, cluster: Cluster | None, selection: Selection, name: str
+) -> Plan:
+    if not selection.kept:
+        raise EventscoutError("Tick at least one mention.")
+    spans = open_spans(workspace.config, workspace.mirror.annotated())
+    action = _action(kind, name, cluster)
+    action.scope = scope_of(selection, action.cluster, workspace.index(), spans)
+    seen = sum(mention.key in selection.seen for mention in selection.kept)
+    changes = [
+        f"{count(len(selection.kept), 'mention')} will teach “{name}”. The {seen:,} that you saw count in full, and show as pre-labels wherever the task is still open.",
+        f"{count(sum(claims(action, found) for found in spans), 'New type span')} in submitted tasks will be relabelled.",
+    ]
+    if selection.dropped:
+        changes.append(
+            f"{count(len(selection.dropped), 'unticked mention')} will teach what “{name}” is not."
+        )
+    return Plan(action, changes, selection.verdicts(name))
+
+
+def plan_join(
+    cluster: Cluster, selection: Selection, target: Cluster, theirs: Sequence[Mention]
+) -> Plan:
+    if not selection.kept or target.id == cluster.id:
+        raise EventscoutError("Tick at least one mention, and choose another cluster.")
+    changes = [
+        f"{count(len(selection.kept), 'mention')} will join the {len(theirs):,} of “{target.name}”, and stay with them in every later round.",
+        "Their pre-labels will show that cluster's summary. No annotation changes.",
+    ]
+    if selection.dropped:
+        changes.append(
+            f"{count(len(selection.dropped), 'unticked mention')} will stay behind as “{cluster.name}”."
+        )
+    pins = selection.pins(selection.kept, target.id) + selection.pins(theirs, target.id)
+    kind = "move" if selection.dropped else "join"
+    action = _action(kind, target.name, cluster, target=target.id)
+    return Plan(action, changes, pins + selection.pins(selection.dropped, cluster.id))
+
+
+def plan_split(cluster: Cluster, selection: Selection) -> Plan:
+    if not selection.kept or not selection.dropped:
+        raise EventscoutError(
+            "To split, untick the lines or triggers that should leave, and keep some ticked."
+        )
+    changes = [
+        f"{count(len(selection.dropped), 'unticked mention')} will become a cluster of their own.",
+        f"The other {len(selection.kept):,} stay as “{cluster.name}”. The two never merge again by themselves.",
+        "Pre-labels will show the new clusters' summaries. No annotation changes.",
+    ]
+    # `record` gives the new cluster its id, in place of this 0.
+    pins = selection.pins(selection.kept, cluster.id) + selection.pins(selection.dropped, 0)
+    return Plan(_action("split", "", cluster), changes, pins)
+
+
+def plan_dismissal(cluster: Cluster, selection: Selection) -> Plan:
+    everything = [*selection.kept, *selection.dropped]
+    changes = [
+        f"The whole cluster, {count(len(everything), 'mention')}, will no longer be proposed here or pre-labelled in Label Studio.",
+        "Its words can still be learnt as any seen type. No annotation changes.",
+    ]
+    return Plan(_action("dismiss", "", cluster), changes, selection.pins(everything, cluster.id))
+
+
+def plan_additions(workspace: Workspace, name: str, selection: Selection) -> Plan:
+    """Add confirmed spans to submitted tasks: to the ground truth, or else to the first annotation."""
+    config, edits = workspace.config, []
+    if name not in config.types or not (selection.kept or selection.dropped):
+        raise EventscoutError(f"There is nothing left to add for “{name}”.")
+    tasks = {task.id: task for task in workspace.mirror.tasks(m.task for m in selection.kept)}
+    for mention in selection.kept:
+        task = tasks.get(mention.task)
+        if task and task.submitted and task.text[mention.start : mention.end] == mention.words:
+            annotation = min(task.submitted, key=lambda own: (not own.ground_truth, own.id))
+            event = Event(type=name, start=mention.start, end=mention.end)
+            item = span_result(event, task.text, config) | {"id": f"added{event.start}-{event.end}"}
+            edits.append(
+                Edit(
+                    task=task.id,
+                    annotation=annotation.id,
+                    region=item["id"],
+                    before=[],
+                    after=[item],
+                    state="planned",
+                )
+            )
+    changes = [
+        f"{count(len(edits), 'span')} labelled “{name}” will be added to submitted annotations."
+    ]
+    if selection.dropped:
+        changes.append(
+            f"{count(len(selection.dropped), 'unticked mention')} will teach what “{name}” is not, and leave this list."
+        )
+    refusals = [verdict(m, name, accepted=False, confirmed=True) for m in selection.dropped]
+    return Plan(
+        _action("add", name, None, scope={"spans": [m.key for m in selection.kept]}),
+        changes,
+        refusals,
+        edits,
+    )
+
+
+def _action(kind: str, name: str, cluster: Cluster | None, **fields: object) -> Action:
+    about = {"cluster": cluster.id, "cluster_name": cluster.name} if cluster else {}
+    return Action(
+        **{"kind": kind, "state": "applying", "name": name, "source": {}, **about, **fields}
+    )
+
+
+def check_unchallenged(workspace: Workspace, action: Action, last_seen: int) -> None:
+    """`last_seen` is the newest action that there was when the person opened the page."""
+    ours = {action.cluster, action.target} - {None}
+    for other in standing_actions(workspace):
+        gone = other.kind in CONSUMING and other.cluster in ours
+        if gone or (other.id > last_seen and ours & {other.cluster, other.target}):
+            raise Conflict(f"Somebody got there first: {describe(other)}. Nothing was changed.")
+        if other.id > last_seen and not ours and other.name == action.name:
+            raise Conflict(
+                f"This list has changed since you opened it: {describe(other)}. Nothing was changed."
+            )
+
+
+def record(workspace: Workspace, plan: Plan, last_seen: int) -> Action:
+    action, project = plan.action, workspace.project.id
+    with workspace.decision_lock:
+        check_unchallenged(workspace, action, last_seen)
+        with workspace.backend.store.begin() as session:
+            if action.kind == "split":
+                highest = session.scalar(
+                    select(func.max(ClusterRecord.id)).filter_by(project_id=project)
+                )
+                action.target = (highest or 0) + 1
+                session.add(
+                    ClusterRecord(
+                        project_id=project, id=action.target, last_round=0, description={}
+                    )
+                )
+            action.project_id = project
+            session.add(action)
+            session.flush()
+            rows: list[Verdict | Edit] = [*plan.verdicts, *plan.edits]
+            for row in rows:
+                row.action_id = action.id
+                if isinstance(row, Verdict) and row.cluster == 0:
+                    row.cluster = action.target
+                session.add(row)
+    start_round_now(workspace)
+    return action

@@ -1,0 +1,89 @@
+"""The mentions behind the map and the search, and the model's view of them."""
+
+from dataclasses import dataclass
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from ls_backend.rounds.index import Mention
+from ls_backend.rounds.workspace import Workspace
+from model.errors import EventscoutError
+from model.text.search import distinctive_words, occurrences
+
+if TYPE_CHECKING:
+    from model.arrays import Array
+
+MAPPED_CLUSTERS, MAPPED_TYPES, POINTS_PER_GROUP = 20, 30, 25
+MOST_TASKS, MOST_MENTIONS = 200, 300
+
+_maps: dict[int, tuple[object, list[tuple[Mention, float, float]]]] = {}
+
+
+@dataclass
+class Sense:
+    mentions: list[Mention]
+    company: list[str]
+    """Words that occur near this sense more than near the others."""
+
+
+def place_mentions(workspace: Workspace, clusters: list[int]) -> list[tuple[Mention, float, float]]:
+    """A sample of each common type and each given cluster, placed in the unit square."""
+    project, index = workspace.project, workspace.index()
+    key = project.published, clusters
+    if _maps.get(project.id, (None,))[0] != key:
+        seen = sorted(index.of_cluster(None), key=lambda mention: mention.type)
+        types = sorted(
+            (list(own) for _, own in groupby(seen, lambda m: m.type)), key=len, reverse=True
+        )
+        groups = [*types[:MAPPED_TYPES], *map(index.of_cluster, clusters)]
+        sample = _current(
+            workspace, [m for own in groups for m in own[:: len(own) // POINTS_PER_GROUP + 1]]
+        )
+        from model.induction.geometry import flatten
+
+        places = flatten(_vectors(workspace, sample)).tolist() if len(sample) >= 10 else []
+        _maps[project.id] = key, [(m, x, y) for m, (x, y) in zip(sample, places, strict=False)]
+    return _maps[project.id][1]
+
+
+def mentions_of(workspace: Workspace, query: str) -> tuple[int, list[Mention]]:
+    """How many tasks hold the word in any of its forms, and the mentions in the first of them."""
+    total, tasks = workspace.mirror.holding(query, MOST_TASKS)
+    mentions = [
+        Mention(task.id, start, end, task.text[start:end])
+        for task in tasks
+        for start, end in occurrences(query, task.text)
+    ]
+    return total, mentions[:MOST_MENTIONS]
+
+
+def find_senses(workspace: Workspace, query: str) -> tuple[int, list[Sense]]:
+    total, mentions = mentions_of(workspace, query)
+    if not mentions:
+        return 0, []
+    from model.induction.geometry import senses
+
+    texts = {task.id: task.text for task in workspace.mirror.tasks(m.task for m in mentions)}
+    groups = [
+        [mentions[i] for i in own]
+        for own in senses(_vectors(workspace, mentions, context_only=True))
+    ]
+    nearby = [[texts[m.task][max(0, m.start - 60) : m.end + 60] for m in own] for own in groups]
+    return total, list(map(Sense, groups, distinctive_words(nearby, query)))
+
+
+def _current(workspace: Workspace, mentions: list[Mention]) -> list[Mention]:
+    texts = {task.id: task.text for task in workspace.mirror.tasks(m.task for m in mentions)}
+    return [m for m in mentions if texts.get(m.task, "")[m.start : m.end] == m.words]
+
+
+def _vectors(
+    workspace: Workspace, mentions: list[Mention], *, context_only: bool = False
+) -> "Array":
+    detector = workspace.backend.detector(workspace.project)
+    if detector is None:
+        raise EventscoutError("The first round has not finished yet. Try again in a moment.")
+    from model.induction.geometry import embed
+
+    texts = {task.id: task.text for task in workspace.mirror.tasks(m.task for m in mentions)}
+    places = [(texts[mention.task], mention.start, mention.end) for mention in mentions]
+    return embed(detector, places, workspace.backend.model_lock, context_only=context_only)

@@ -1,0 +1,77 @@
+"""What several pages share: paging, lines in context, and the step from a plan to an action."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from flask import flash, g, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from ls_backend.rounds.index import Mention
+from ls_backend.rounds.workspace import Workspace
+from ls_backend.schema.history import actions_of, describe
+from ls_backend.schema.plans import Plan, check_unchallenged, record
+from model.induction.cluster import Quote
+
+Item = TypeVar("Item")
+CONTEXT = 90
+
+
+def workspace() -> Workspace:
+    return g.workspace
+
+
+@dataclass
+class Page(Generic[Item]):
+    items: Sequence[Item]
+    number: int
+    last: int
+    total: int
+
+
+def paged(items: Sequence[Item], size: int, number: int | None = None) -> Page[Item]:
+    last = max(1, math.ceil(len(items) / size))
+    number = min(max(number or request.args.get("page", 1, int), 1), last)
+    return Page(items[(number - 1) * size : number * size], number, last, len(items))
+
+
+@dataclass
+class Line:
+    mention: Mention
+    quote: Quote
+
+
+def lines_of(mentions: Sequence[Mention]) -> list[Line]:
+    """A mention whose task has since been deleted or edited shows without its context."""
+    texts = {task.id: task.text for task in workspace().mirror.tasks(m.task for m in mentions)}
+    lines = []
+    for mention in mentions:
+        quote = Quote.of(texts.get(mention.task, ""), mention.start, mention.end, CONTEXT)
+        if quote.trigger != mention.words:
+            quote = Quote(before="", trigger=mention.words, after=" (the task has changed)")
+        lines.append(Line(mention, quote))
+    return lines
+
+
+def last_action() -> int:
+    return max((action.id for action in actions_of(workspace())), default=0)
+
+
+def confirm(title: str, changes: Sequence[str], button: str, back: str | None = None) -> str:
+    """A page that says what will change, and sends the same form again with `confirmed`."""
+    fields = [(key, value) for key, value in request.form.items(multi=True) if key != "token"]
+    return render_template(
+        "confirm.html", title=title, changes=changes, button=button, fields=fields, back=back
+    )
+
+
+def propose(plan: Plan, button: str, back: str | None = None) -> ResponseReturnValue:
+    """Show the plan; once confirmed, record it. A merge that was shown as a promotion is shown again."""
+    last_seen = request.form.get("last_action", 0, int)
+    if request.form.get("confirmed") != button:
+        check_unchallenged(workspace(), plan.action, last_seen)
+        return confirm(describe(plan.action), plan.changes, button, back)
+    action = record(workspace(), plan, last_seen)
+    flash(f"{describe(action)}. Label Studio follows with the round that is starting.")
+    return redirect(url_for(".types"), 303)

@@ -1,0 +1,106 @@
+const one = (selector, within = document) => within.querySelector(selector);
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+
+function showLocalTimes() {
+  for (const time of all("time")) {
+    time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  }
+}
+
+function dimDroppedTriggers() {
+  const dropped = all("[name=trigger]:not(:checked)").map((box) => box.value);
+  for (const line of all(".line")) line.classList.toggle("out", dropped.includes(line.dataset.trigger));
+}
+
+async function fetchPage(url) {
+  const response = await fetch(url);
+  return new DOMParser().parseFromString(await response.text(), "text/html");
+}
+
+// Pages that hold no ticks refresh their [data-live] part whenever a round starts or ends.
+async function followRounds(badge) {
+  try {
+    const { round, running, waiting, last } = await (await fetch(badge.dataset.url)).json();
+    const busy = running || waiting ? "yes" : "";
+    if ((String(round ?? "") !== badge.dataset.round || busy !== badge.dataset.busy) && one("[data-live]")) {
+      const fresh = one("[data-live]", await fetchPage(location.href));
+      if (fresh) one("[data-live]").replaceWith(fresh);
+      showLocalTimes();
+    }
+    Object.assign(badge.dataset, { round: round ?? "", busy });
+    badge.className = `status ${last?.failed && !running ? "failed" : busy && "busy"}`;
+    badge.textContent = running ? "Training" : last?.failed ? "Failed" : round ? `Round ${round}` : "No round";
+    if (busy && one("#stage")) {
+      const stage = running?.stage ?? "waiting to start";
+      one("#stage").textContent = stage[0].toUpperCase() + stage.slice(1);
+      one("#progress").value = running?.total ? running.done / running.total : 0;
+    }
+  } catch {
+    badge.className = "status failed";
+    badge.textContent = "Offline";
+  }
+  setTimeout(followRounds, badge.dataset.busy ? 700 : 2500, badge);
+}
+
+function moveFocus(step) {
+  const rows = all("[data-row]").filter((row) => row.checkVisibility());
+  const row = rows[rows.indexOf(document.activeElement.closest("[data-row]")) + step];
+  if (row) one("input[type=checkbox], a, button", row)?.focus();
+}
+
+document.addEventListener("keydown", (event) => {
+  const typing = event.target.matches("input:not([type=checkbox]), select");
+  if (typing && event.key === "Escape") event.target.blur();
+  if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
+  const row = event.target.closest("[data-row]");
+  const keys = {
+    j: () => moveFocus(1),
+    k: () => moveFocus(-1),
+    x: () => row && one("input[type=checkbox]", row)?.click(),
+    o: () => row && one("a", row)?.click(),
+    "/": () => one("main input:not([type=checkbox], [type=hidden])")?.select(),
+  };
+  const link = all("[data-key]").find((own) => own.dataset.key === event.key);
+  if (link) link.click();
+  if (Object.hasOwn(keys, event.key)) {
+    event.preventDefault();
+    keys[event.key]();
+  }
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-all]")) {
+    const group = target.closest("[data-group]");
+    for (const box of all("[name=line]", group)) box.checked = target.checked;
+    // What is ticked counts as seen, so it must be on the screen.
+    for (const more of all("details", group)) more.open = target.checked;
+  }
+  dimDroppedTriggers();
+});
+
+document.addEventListener("click", (event) => {
+  if (event.target.matches("[data-back]") && history.length > 1) {
+    event.preventDefault();
+    history.back();
+  }
+});
+
+document.addEventListener("mouseover", ({ target, clientX, clientY }) => {
+  const tip = one("#tip");
+  const text = target.closest("[data-tip]")?.dataset.tip;
+  if (!tip) return;
+  tip.hidden = !text;
+  tip.textContent = text;
+  tip.style.left = `${Math.min(clientX + 14, innerWidth - 400)}px`;
+  tip.style.top = `${Math.min(clientY + 14, innerHeight - 110)}px`;
+});
+
+for (const slot of all("[data-load]")) {
+  fetchPage(slot.dataset.load).then(
+    (page) => slot.replaceChildren(...(one("main", page) ?? page.body).children),
+    () => (one("h3", slot).textContent = "The backend did not answer. Reload to try again."),
+  );
+}
+showLocalTimes();
+dimDroppedTriggers();
+if (one("#status")) followRounds(one("#status"));

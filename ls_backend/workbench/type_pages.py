@@ -1,0 +1,97 @@
+"""The list of proposed clusters and seen types, and the older tasks that may hold a new type."""
+
+from flask import Blueprint, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from ls_backend.rounds.index import Mention
+from ls_backend.rounds.verdicts import verdicts_by_task
+from ls_backend.schema.history import CONSUMING, actions_of, standing_actions
+from ls_backend.schema.plans import plan_additions
+from ls_backend.schema.scope import Selection
+from ls_backend.workbench.parts import last_action, lines_of, paged, propose, workspace
+from model.induction.cluster import Cluster
+
+SMALLEST_LISTED = 4
+
+
+def proposed_clusters() -> list[Cluster]:
+    """Best first, each with its size in the whole project and not just in the training sample."""
+    index, actions = workspace().index(), standing_actions(workspace())
+    gone = {action.cluster for action in actions if action.kind in CONSUMING}
+    shaped = {
+        number
+        for action in actions
+        if action.kind in ("split", "move", "join")
+        for number in (action.cluster, action.target)
+    }
+    sizes = index.cluster_sizes()
+    return [
+        cluster.model_copy(update={"size": sizes[cluster.id]})
+        for cluster in index.clusters()
+        if cluster.id not in gone
+        and sizes.get(cluster.id, 0) >= (1 if cluster.id in shaped else SMALLEST_LISTED)
+    ]
+
+
+def missing_mentions() -> dict[str, list[Mention]]:
+    """By type: likely mentions in tasks that were submitted without it, and that nobody has judged."""
+    own = workspace()
+    judged = verdicts_by_task(own.backend, own.project, confirmed_only=True)
+    added = {key for a in standing_actions(own) if a.kind == "add" for key in a.scope["spans"]}
+    result: dict[str, list[Mention]] = {}
+    for found in own.index().findings("missing"):
+        refused = any(
+            (v.start, v.type, v.accepted) == (found.start, found.type, False)
+            for v in judged.get(found.task, ())
+        )
+        if not refused and found.mention.key not in added:
+            result.setdefault(found.type, []).append(found.mention)
+    return result
+
+
+def register(pages: Blueprint) -> None:
+    @pages.get("/")
+    def types() -> str:
+        index, actions = workspace().index(), actions_of(workspace())
+        return render_template(
+            "types.html",
+            page=paged(proposed_clusters(), 20),
+            relabelled=index.fact("relabelled", {}),
+            types=workspace().config.types,
+            facts={name: index.fact(name, {}) for name in ("labelled", "pre_labelled", "silent")},
+            promoted={a.name for a in actions if a.kind == "promote" and a.state == "applied"},
+            coming=[a for a in actions if a.state in ("applying", "undoing")],
+            pending=[action for action in actions if action.state == "pending"],
+            missing=missing_mentions(),
+        )
+
+    @pages.get("/older")
+    def older() -> str:
+        name = request.args["type"]
+        page = paged(missing_mentions().get(name, []), 50)
+        return render_template(
+            "older.html",
+            name=name,
+            page=page,
+            lines=lines_of(page.items),
+            last_action=last_action(),
+            round=workspace().project.published,
+        )
+
+    @pages.post("/older")
+    def add_to_older() -> ResponseReturnValue:
+        name, listed, ticked = (
+            request.args["type"],
+            request.form["listed"].split(),
+            request.form.getlist("line"),
+        )
+        found = workspace().reviewed_index(request.form.get("round", 0, int)).findings("missing")
+        mentions = [own.mention for own in found if own.type == name and own.mention.key in listed]
+        selection = Selection(
+            [m for m in mentions if m.key in ticked],
+            [m for m in mentions if m.key not in ticked],
+            listed,
+        )
+        return propose(
+            plan_additions(workspace(), name, selection), "Add spans", url_for(".older", type=name)
+        )

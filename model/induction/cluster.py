@@ -1,0 +1,37 @@
+"""What is said of a cluster, to people and in stored files."""
+
+from pydantic import BaseModel
+
+
+class Quote(BaseModel):
+    """A mention with a little of its text."""
+
+    before: str
+    trigger: str
+    after: str
+
+    @classmethod
+    def of(cls, text: str, start: int, end: int, width: int = 70) -> "Quote":
+        before, after = text[max(0, start - width) : start], text[end : end + width]
+        return cls(before=before, trigger=text[start:end], after=after)
+
+    def __str__(self) -> str:
+        return " ".join(f"{self.before}[{self.trigger}]{self.after}".split())
+
+
+class Cluster(BaseModel):
+    id: int = 0
+    name: str
+    size: int
+    triggers: dict[str, int]
+    """The commonest, with their counts."""
+    examples: list[Quote]
+    """The most central mentions, taking the triggers in turn."""
+    score: float
+    shown: bool = False
+    """Whether annotators see it."""
+    nearest_type: str | None = None
+    kept: int = 0
+    deleted: int = 0
+    codes: dict[int, int]
+    """Its unseen codes, with the number of mentions of each."""
