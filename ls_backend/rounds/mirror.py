@@ -95,12 +95,11 @@ class Mirror:
     def annotated(self) -> list[Task]:
         return self._find(_tasks.c.annotated)
 
-    def holding(self, query: str, most: int) -> tuple[int, list[Task]]:
-        """How many tasks hold these words in any form, and the first of them."""
+    def holding(self, query: str) -> list[int]:
+        """The tasks that hold these words, in any form."""
         holds = func.instr(_tasks.c.search_key, search_key(query)) > 0
         with self._engine.connect() as connection:
-            ids = connection.scalars(select(_tasks.c.id).where(holds).order_by(_tasks.c.id)).all()
-        return len(ids), self.tasks(ids[:most])
+            return list(connection.scalars(select(_tasks.c.id).where(holds).order_by(_tasks.c.id)))
 
     def _find(self, *conditions: ColumnElement[bool]) -> list[Task]:
         query = select(_tasks.c.id, _tasks.c.text, _tasks.c.rest).where(*conditions)
@@ -117,7 +116,7 @@ class Mirror:
         *,
         thorough: bool = False,
     ) -> None:
-        """`thorough` rereads every annotation, as a config change does: bulk renames move no date."""
+        """`thorough` rereads every annotation, as a label's removal does: bulk renames move no date."""
         with self._engine.connect() as connection:
             state = json.loads(connection.scalar(select(_state)) or "{}")
         passes: list[list[Json]] = [[]]
@@ -126,7 +125,7 @@ class Mirror:
             passes = [
                 [where("updated_at", "greater", f"{since:%Y-%m-%dT%H:%M:%S.%fZ}", "Datetime")]
             ]
-            if thorough or state["labels"] != config.labels:
+            if thorough or not state["labels"].items() <= config.labels.items():
                 passes.append([where("total_annotations", "greater", 0)])
         state = {"field": config.field, "labels": config.labels, "read_at": studio.now()}
         for filters in passes:

@@ -14,20 +14,20 @@ CONSUMING = ("promote", "merge", "vote", "join", "dismiss")
 """The kinds of action after which a cluster is no longer proposed."""
 
 _SENTENCES = {
-    "promote": "{source} promoted as “{name}”",
-    "merge": "{source} merged into the type “{name}”",
-    "vote": "{source} merged into the type “{name}” by annotators' relabelling",
+    "promote": "{source}{will} promoted as “{name}”",
+    "merge": "{source}{will} merged into the type “{name}”",
+    "vote": "{source}{will} merged into the type “{name}” by annotators' relabelling",
     "name": "A span was named “{name}”",
-    "join": "{source} merged into the cluster “{name}”",
-    "move": "Part of {source} moved to the cluster “{name}”",
-    "split": "{source} split in two",
-    "dismiss": "{source} dismissed",
-    "add": "Older tasks reviewed for “{name}”",
+    "join": "{source}{will} merged into the cluster “{name}”",
+    "move": "Part of {source}{will} moved to the cluster “{name}”",
+    "split": "{source}{will} split in two",
+    "dismiss": "{source}{will} dismissed",
+    "add": "Older tasks{will} reviewed for “{name}”",
     "rollback": "Pre-labels rolled back to round {name}",
 }
 
 
-def describe(action: Action) -> str:
+def describe(action: Action, *, planned: bool = False) -> str:
     source = (
         f"Cluster {action.cluster}"
         if action.cluster
@@ -37,7 +37,9 @@ def describe(action: Action) -> str:
     )
     if action.cluster_name:
         source += f" (“{action.cluster_name}”)"
-    return _SENTENCES[action.kind].format(source=source, name=action.name)
+    return _SENTENCES[action.kind].format(
+        source=source, name=action.name, will=" will be" if planned else ""
+    )
 
 
 def actions_of(workspace: Workspace) -> list[Action]:

@@ -114,9 +114,8 @@ class Review:
 def _cluster_in(index: RoundIndex, cluster_id: int) -> Cluster:
     for action in standing_actions(workspace()):
         if action.kind in CONSUMING and action.cluster == cluster_id:
-            raise plans.Conflict(
-                f"Somebody got there first: {describe(action)}. Nothing was changed."
-            )
+            lost = "Somebody got there first" if request.form else "It is no longer proposed"
+            raise plans.Conflict(f"{lost}: {describe(action)}. Nothing was changed.")
     for cluster in index.clusters():
         if cluster.id == cluster_id:
             return cluster

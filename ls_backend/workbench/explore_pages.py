@@ -11,7 +11,8 @@ from ls_backend.workbench.type_pages import proposed_clusters
 from model.errors import EventscoutError
 
 LONGEST_QUERY = 80
-LINES_PER_SENSE = 12
+LINES_PER_SENSE = 8
+TASKS_PER_PAGE = 150
 
 
 def register(pages: Blueprint) -> None:
@@ -43,17 +44,16 @@ def register(pages: Blueprint) -> None:
             raise EventscoutError(
                 f"Search for a word or a short phrase: {LONGEST_QUERY} characters at most."
             )
-        tasks, senses = exploring.find_senses(workspace(), query) if query else (0, [])
-        page = paged(senses, 8)
-        shown = [(sense, lines_of(sense.mentions)) for sense in page.items]
+        page = paged(workspace().mirror.holding(query) if query else [], TASKS_PER_PAGE)
+        senses = [
+            (s, lines_of(s.mentions)) for s in exploring.find_senses(workspace(), page.items, query)
+        ]
         return render_template(
             "search.html",
             query=query,
-            tasks=tasks,
             page=page,
-            senses=shown,
+            senses=senses,
             first=LINES_PER_SENSE,
-            total=sum(len(s.mentions) for s in senses),
             last_action=last_action(),
         )
 
@@ -61,8 +61,8 @@ def register(pages: Blueprint) -> None:
     def make_type() -> ResponseReturnValue:
         query, ticked = request.args.get("q", ""), set(request.form.getlist("line"))
         listed = set(request.form["listed"].split())
-        mentions = [m for m in exploring.mentions_of(workspace(), query)[1] if m.key in listed]
-        # Nobody has to read a line in order to leave it unticked here, so those are not confirmed.
+        tasks = [int(task) for key in listed if (task := key.partition(":")[0]).isdecimal()]
+        mentions = [m for m in exploring.mentions_in(workspace(), tasks, query) if m.key in listed]
         selection = Selection(
             [m for m in mentions if m.key in ticked],
             [m for m in mentions if m.key not in ticked],

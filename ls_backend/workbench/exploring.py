@@ -1,5 +1,6 @@
 """The mentions behind the map and the search, and the model's view of them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from model.arrays import Array
 
 MAPPED_CLUSTERS, MAPPED_TYPES, POINTS_PER_GROUP = 20, 30, 25
-MOST_TASKS, MOST_MENTIONS = 200, 300
+MOST_IN_A_TASK = 5
 
 _maps: dict[int, tuple[object, list[tuple[Mention, float, float]]]] = {}
 
@@ -45,21 +46,18 @@ def place_mentions(workspace: Workspace, clusters: list[int]) -> list[tuple[Ment
     return _maps[project.id][1]
 
 
-def mentions_of(workspace: Workspace, query: str) -> tuple[int, list[Mention]]:
-    """How many tasks hold the word in any of its forms, and the mentions in the first of them."""
-    total, tasks = workspace.mirror.holding(query, MOST_TASKS)
-    mentions = [
+def mentions_in(workspace: Workspace, tasks: Iterable[int], query: str) -> list[Mention]:
+    return [
         Mention(task.id, start, end, task.text[start:end])
-        for task in tasks
-        for start, end in occurrences(query, task.text)
+        for task in workspace.mirror.tasks(tasks)
+        for start, end in occurrences(query, task.text)[:MOST_IN_A_TASK]
     ]
-    return total, mentions[:MOST_MENTIONS]
 
 
-def find_senses(workspace: Workspace, query: str) -> tuple[int, list[Sense]]:
-    total, mentions = mentions_of(workspace, query)
+def find_senses(workspace: Workspace, tasks: Iterable[int], query: str) -> list[Sense]:
+    mentions = mentions_in(workspace, tasks, query)
     if not mentions:
-        return 0, []
+        return []
     from model.induction.geometry import senses
 
     texts = {task.id: task.text for task in workspace.mirror.tasks(m.task for m in mentions)}
@@ -68,7 +66,7 @@ def find_senses(workspace: Workspace, query: str) -> tuple[int, list[Sense]]:
         for own in senses(_vectors(workspace, mentions, context_only=True))
     ]
     nearby = [[texts[m.task][max(0, m.start - 60) : m.end + 60] for m in own] for own in groups]
-    return total, list(map(Sense, groups, distinctive_words(nearby, query)))
+    return list(map(Sense, groups, distinctive_words(nearby, query)))
 
 
 def _current(workspace: Workspace, mentions: list[Mention]) -> list[Mention]:

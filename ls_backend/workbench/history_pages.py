@@ -80,7 +80,9 @@ def register(pages: Blueprint) -> None:
                 "The named span, and its cluster's New type spans in submitted tasks, will be relabelled.",
                 "The cluster's mentions will teach the type. To leave some out, open the cluster and promote it there.",
             ]
-            return confirm(history.describe(action), changes, "Approve", url_for(".types"))
+            return confirm(
+                history.describe(action, planned=True), changes, "Approve", url_for(".types")
+            )
         history.decide(workspace(), action, approved=approved)
         flash(f"{'Approved' if approved else 'Declined'}: {history.describe(action)}.")
         return redirect(url_for(".types"), 303)

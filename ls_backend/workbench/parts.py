@@ -71,7 +71,7 @@ def propose(plan: Plan, button: str, back: str | None = None) -> ResponseReturnV
     last_seen = request.form.get("last_action", 0, int)
     if request.form.get("confirmed") != button:
         check_unchallenged(workspace(), plan.action, last_seen)
-        return confirm(describe(plan.action), plan.changes, button, back)
+        return confirm(describe(plan.action, planned=True), plan.changes, button, back)
     action = record(workspace(), plan, last_seen)
     flash(f"{describe(action)}. Label Studio follows with the round that is starting.")
     return redirect(url_for(".types"), 303)

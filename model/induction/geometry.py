@@ -10,6 +10,7 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 from sklearn.metrics import silhouette_score
 from sklearn.preprocessing import minmax_scale, normalize
+from torch import Tensor
 
 from model.arrays import Array
 from model.corpus import Span
@@ -17,7 +18,9 @@ from model.detector import Detector, chunks
 from model.encoding.space import Vectors
 from model.encoding.table import TokenTable
 
-MOST_SENSES = 6
+MOST_SENSES = 5
+LARGE_GROUP = 40
+NEAR = 10
 
 
 def embed(
@@ -36,10 +39,22 @@ def embed(
         rows = [
             table.rows(text, Span(start=start, end=end)) for text, (_, start, end) in enumerate(own)
         ]
-        parts.append(Vectors(detector.space, table).of_mentions(rows))
+        vectors = Vectors(detector.space, table)
+        parts.append(_in_context(vectors, rows) if context_only else vectors.of_mentions(rows))
         done += len(texts)
-    vectors = torch.cat(parts).numpy()
-    return normalize(vectors[:, : detector.encoder.context_width] if context_only else vectors)
+    return normalize(torch.cat(parts).numpy())
+
+
+def _in_context(vectors: Vectors, mentions: Sequence[range]) -> Tensor:
+    """The last layer of a mention and of the words around it. The middle one would sort by grammar."""
+    table, width = vectors.table, vectors.table.context.shape[1]
+    texts = [table.rows(text) for text in range(len(mentions))]
+    around = [
+        range(max(t.start, m.start - NEAR), min(t.stop, m.stop + NEAR))
+        for m, t in zip(mentions, texts, strict=True)
+    ]
+    own, near = (vectors.of_mentions(runs)[:, width // 2 : width] for runs in (mentions, around))
+    return torch.cat([own, 1.5 * near], dim=1)
 
 
 def flatten(points: Array) -> Array:
@@ -50,18 +65,26 @@ def flatten(points: Array) -> Array:
 
 
 def senses(points: Array) -> list[list[int]]:
-    """Groups by Ward's method, as many as the silhouette favours; largest first, and central first."""
-    labels = np.zeros(len(points), dtype=int)
-    counts = range(2, min(MOST_SENSES, len(np.unique(points.round(3), axis=0)) // 3) + 1)
-    options = [AgglomerativeClustering(count).fit_predict(points) for count in counts]
-    if options:
-        fits = [silhouette_score(points, option, metric="cosine") for option in options]
-        # Finer groups are easier to tick, so take the finest that is nearly as good as the best.
-        labels = [
-            o
-            for o, fit in zip(options, fits, strict=True)
-            if fit >= max(fits) - 0.15 * abs(max(fits))
-        ][-1]
-    groups = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+    """Groups of indices, largest first, each with its central members first.
+
+    The first parting often sets a noun against its verb, so a large group is parted once more.
+    """
+    groups = [
+        own[part]
+        for own in _part(points)
+        for part in (_part(points[own]) if len(own) > LARGE_GROUP else [np.arange(len(own))])
+    ]
     ordered = [own[np.argsort(-points[own] @ points[own].mean(0))].tolist() for own in groups]
     return sorted(ordered, key=len, reverse=True)
+
+
+def _part(points: Array) -> list[Array]:
+    """By Ward's method. Finer groups are easier to tick, so take the finest with a fair silhouette."""
+    counts = range(2, min(MOST_SENSES, len(np.unique(points.round(3), axis=0)) // 3) + 1)
+    options = [AgglomerativeClustering(count).fit_predict(points) for count in counts]
+    fits = [silhouette_score(points, option, metric="cosine") for option in options]
+    fair = [
+        o for o, fit in zip(options, fits, strict=True) if fit >= max(fits) - 0.3 * abs(max(fits))
+    ]
+    labels = fair[-1] if fair else np.zeros(len(points))
+    return [np.flatnonzero(labels == label) for label in np.unique(labels)]
