@@ -109,10 +109,22 @@ def concepts(senses: dict[Synset, float]) -> dict[str, float]:
     return {key: weight for key, weight in sorted(weights.items()) if weight >= SMALLEST_WEIGHT}
 
 
+def irregular_forms(wordnet: Path, counts: dict[str, dict[Synset, float]]) -> dict[str, list[str]]:
+    """By verb: forms such as *won* and *shot*, unless they are mostly nouns or verbs of their own."""
+    forms = defaultdict(list)
+    for form, verb, *_ in records(wordnet / "verb.exc"):
+        own = sum(n for synset, n in counts.get(form, {}).items() if synset.key[0] in "nv")
+        theirs = sum(n for synset, n in counts.get(verb, {}).items() if synset.is_verb)
+        if form in counts and theirs > 0.8 * own and form != verb:
+            forms[verb].append(form)
+    return forms
+
+
 def rows(wordnet: Path, framenet: Path) -> list[list[str]]:
     frames = read_frames(framenet)
-    result = []
-    for word, counts in sorted(read_senses(wordnet, read_synsets(wordnet)).items()):
+    words = read_senses(wordnet, read_synsets(wordnet))
+    forms, result = irregular_forms(wordnet, words), []
+    for word, counts in sorted(words.items()):
         uses = sum(counts.values())
         senses = {synset: count / uses for synset, count in counts.items()}
         verb = sum(share for s, share in senses.items() if s.is_verb)
@@ -129,6 +141,7 @@ def rows(wordnet: Path, framenet: Path) -> list[list[str]]:
                     str(round(uses)),
                     " ".join(sorted(named)),
                     " ".join(f"{key}:{weight:.2f}" for key, weight in concepts(senses).items()),
+                    " ".join(forms.get(word, ())),
                 ]
             )
     return result

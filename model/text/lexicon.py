@@ -18,6 +18,7 @@ class Entry:
     frames: tuple[str, ...]
     concepts: dict[str, float]
     """WordNet synsets near the word's event senses, with weights."""
+    irregular_forms: tuple[str, ...]
 
 
 @cache
@@ -25,7 +26,7 @@ def lexicon() -> dict[str, Entry]:
     packed = files("model").joinpath("data/lexicon.tsv.gz").read_bytes()
     entries = {}
     for line in gzip.decompress(packed).decode().splitlines():
-        word, verb, noun, stative, mental, uses, frames, concepts = line.split("\t")
+        word, verb, noun, stative, mental, uses, frames, concepts, forms = line.split("\t")
         pairs = (concept.split(":") for concept in concepts.split())
         weights = {key: float(weight) for key, weight in pairs}
         entries[word] = Entry(
@@ -36,5 +37,12 @@ def lexicon() -> dict[str, Entry]:
             int(uses),
             tuple(frames.split()),
             weights,
+            tuple(forms.split()),
         )
     return entries
+
+
+@cache
+def irregular_verbs() -> dict[str, str]:
+    """The verbs behind forms such as *won*, which a lemmatiser takes for words of their own."""
+    return {form: verb for verb, entry in lexicon().items() for form in entry.irregular_forms}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import simplemma
 
-from model.text.lexicon import Entry, lexicon
+from model.text.lexicon import Entry, irregular_verbs, lexicon
 from model.text.tokens import is_unspaced, is_word
 
 ENGLISH = "en"
@@ -55,6 +55,7 @@ def describe(form: str, language: str) -> Word:
     lemma, entry, cues = lower, None, Cues(capital=form[0].isupper())
     if language == ENGLISH:
         lemma = simplemma.lemmatize(lower, lang=language).lower()
+        lemma = irregular_verbs().get(lemma, lemma)
         entry = lexicon().get(lemma)
     elif is_unspaced(form) or (form.isalpha() and len(form) > 3):
         cues = cues._replace(candidate=1, no_lexicon=1)

@@ -1,0 +1,22 @@
+import csv
+import io
+
+from ls_backend.demo.corpus import parse_marked
+from ls_backend.files.write import conll, table
+from model.corpus import Document
+
+
+def test_conll_tags_phrases_and_leaves_out_partial_labels():
+    whole = parse_marked("War [broke out|Start].")
+    partial = whole.model_copy(update={"complete_for": []})
+    assert "".join(conll([whole, partial])) == "War\tO\nbroke\tB-Start\nout\tI-Start\n.\tO\n\n"
+
+
+def test_a_spreadsheet_runs_no_formula():
+    documents = [
+        Document(id="1", text='=cmd(),\n"x"', events=[{"type": "=1+1", "start": 0, "end": 4}]),
+        Document(id="2", text="Calm", events=[]),
+    ]
+    _, first, second = csv.reader(io.StringIO("".join(table(documents))))
+    assert first == ["1", "'=1+1", "0", "4", "'=cmd", "True", '\'=cmd(),\n"x"']
+    assert second == ["2", "", "", "", "", "True", "Calm"]

@@ -1,0 +1,67 @@
+"""What a round finds in submitted tasks."""
+
+from types import SimpleNamespace
+
+from ls_backend.demo.corpus import parse_marked
+from ls_backend.rounds.mirror import Annotation, Task
+from ls_backend.rounds.reading import Snapshot
+from ls_backend.rounds.scoring import score
+from ls_backend.store.tables import Start
+from ls_backend.studio.agreement import Opinion, agree
+from ls_backend.studio.regions import span_result
+from model.calibration import Calibration
+from model.detector import Reading
+
+MODEL = parse_marked("They [shot|Attack] and [killed|Death] him.")
+GUESSES = [event.model_copy(update={"score": 0.9}) for event in MODEL.events]
+
+
+def contents(config, *lines, complete_for=("Attack", "Death")):
+    given = [parse_marked(line).events for line in lines]
+    annotations = [
+        Annotation(id=n, created_at=0, result=[span_result(e, MODEL.text, config) for e in events])
+        for n, events in enumerate(given)
+    ]
+    document = agree(
+        1, MODEL.text, [Opinion(own, complete_for=complete_for) for own in given], config.types
+    )
+    starts = {
+        own.id: Start(round=3, events=[e.model_dump() for e in GUESSES]) for own in annotations
+    }
+    snapshot = Snapshot(
+        [Task(id=1, text=MODEL.text, annotations=annotations)], [document], config.types, starts, ""
+    )
+    detector = SimpleNamespace(
+        read=lambda _: [Reading(guessed=GUESSES, possible=GUESSES)],
+        clusters=[],
+        types=[],
+        calibration=Calibration(),
+    )
+    return score(detector, snapshot, config, lambda *_: None).contents
+
+
+def found(*arguments, **options):
+    return [(f.kind, f.words, f.type, f.given) for f in contents(*arguments, **options).findings]
+
+
+def test_an_unmarked_trigger_is_doubted_or_missing_by_what_the_task_is_complete_for(workspace):
+    line = "They [shot|Attack] and killed him."
+    assert found(workspace.config, line) == [("doubted", "killed", "Death", "")]
+    assert found(workspace.config, line, complete_for=["Attack"]) == [
+        ("missing", "killed", "Death", "")
+    ]
+
+
+def test_annotators_who_disagree(workspace):
+    lines = (
+        "They [shot|Attack] and [killed|Death] him.",
+        "They [shot|Death] and [killed|Death] him.",
+    )
+    assert found(workspace.config, *lines) == [("disputed", "shot", "", "Attack, Death")]
+
+
+def test_the_shares_of_pre_labels_accepted_changed_and_deleted(workspace):
+    lines = "They [shot|Attack] and killed him.", "They [shot|Attack] and [killed|Attack] him."
+    assert contents(workspace.config, *lines).facts["outcomes"] == {
+        3: {"accepted": 2, "changed": 1, "deleted": 1}
+    }

@@ -1,0 +1,194 @@
+"""The workbench's pages and decisions, on a made-up round and with no Label Studio."""
+
+import re
+from types import SimpleNamespace
+
+import pytest
+from sqlalchemy import select
+
+from ls_backend.credentials import workbench_password
+from ls_backend.jobs.run import in_plain_words
+from ls_backend.rounds.index import Contents, Finding, Mention
+from ls_backend.rounds.verdicts import overlay, verdicts_by_task
+from ls_backend.schema.history import actions_of
+from ls_backend.server.app import create_app
+from ls_backend.store.tables import Verdict
+from model.corpus import Event
+
+HOSTILE = "<script>alert(1)</script>"
+TEXT = f"They fled {HOSTILE}"
+PAGES = "/workbench/1/"
+
+
+def publish(workspace, number, tasks):
+    cluster = {
+        "id": 7,
+        "name": HOSTILE,
+        "size": 9,
+        "triggers": {HOSTILE: 9},
+        "examples": [],
+        "score": 1,
+        "codes": {},
+    }
+    mentions = [Mention(task, 5, 9, "fled", "flee", "New type", 7, 0.9, 1 / task) for task in tasks]
+    findings = [
+        Finding(kind, 1, 5, 9, "fled", HOSTILE, HOSTILE, 0.9)
+        for kind in ("doubted", "disputed", "missing")
+    ]
+    index = workspace.index(number)
+    index.folder.mkdir(parents=True)
+    index.write(Contents(mentions, findings, {"clusters": [cluster]}))
+    workspace.update(published=number, title=HOSTILE)
+
+
+@pytest.fixture
+def client(backend, workspace):
+    rows = [{"id": task, "data": {"text": TEXT}} for task in range(1, 101)]
+    studio = SimpleNamespace(now=lambda: 0, tasks=lambda *_: rows)
+    workspace.mirror.refresh(
+        studio, {"id": 1, "task_number": 100}, workspace.config, lambda *_: None
+    )
+    publish(workspace, 1, range(1, 81))
+    client = create_app(backend).test_client()
+    client.post("/workbench/sign-in", data={"password": workbench_password(backend.settings)})
+    return client
+
+
+def form_in(response):
+    """What a browser would send from the page's first form, with nothing touched."""
+    html, fields = response.text.split("</form>")[0], {}
+    for kind, name, value, rest in re.findall(
+        r'<input type="(\w+)" name="(\w+)" value="(.*?)"(.*?)>', html
+    ):
+        if kind == "hidden" or "checked" in rest:
+            fields.setdefault(name, []).append(value)
+    return fields
+
+
+def confirmed(client, form, button):
+    asked = client.post(PAGES + "clusters/7", data=form)
+    return client.post(PAGES + "clusters/7", data=form_in(asked) | {"confirmed": button})
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "",
+        "clusters/7",
+        "second-look",
+        "second-look?kind=disputed",
+        f"older?type={HOSTILE}",
+        f"search?q={HOSTILE}x",
+        "history",
+        "training",
+        "export",
+        "map",
+    ],
+)
+def test_users_text_stays_text(client, path):
+    page = client.get(PAGES + path)
+    assert page.status_code == 200
+    assert HOSTILE not in page.text
+    assert "&lt;script&gt;" in page.text
+    assert "default-src 'none'" in page.headers["Content-Security-Policy"]
+
+
+def test_label_studios_secret_does_not_open_it(backend, workspace):
+    client = create_app(backend).test_client()
+    assert client.get(PAGES, auth=("eventscout", "secret")).status_code == 401
+    assert client.post("/workbench/sign-in", data={"password": "secret"}).status_code == 401
+
+
+def test_signing_in_leads_only_into_the_workbench(backend):
+    form = {"password": workbench_password(backend.settings), "wanted": "//elsewhere.example/"}
+    assert (
+        create_app(backend).test_client().post("/workbench/sign-in", data=form).location
+        == "/workbench/"
+    )
+
+
+def test_every_post_needs_the_forms_token(client, workspace):
+    rules = [
+        r.rule
+        for r in client.application.url_map.iter_rules()
+        if "POST" in r.methods and "<" in r.rule
+    ]
+    answers = {
+        client.post(re.sub("<.*?>", "1", rule), data={"token": "forged"}).status_code
+        for rule in rules
+    }
+    assert (answers, len(rules) > 5) == ({403}, True)
+
+
+def test_ticks_survive_paging_and_only_listed_lines_are_confirmed(client, workspace):
+    first = form_in(client.get(PAGES + "clusters/7"))
+    first["line"].remove("2:5:9")
+    second = form_in(client.post(PAGES + "clusters/7", data=first | {"turn": 2}))
+    assert not set(first["line"]) & set(second["line"])
+    assert (
+        confirmed(client, second | {"do": "promote", "name": "Escape"}, "Promote").status_code
+        == 303
+    )
+    judged = verdicts_by_task(workspace.backend, workspace.project, confirmed_only=True)
+    assert {f"{task}:5:9" for task, (own,) in judged.items() if own.accepted} == {
+        *first["line"],
+        *second["line"],
+    }
+    assert not judged[2][0].accepted
+
+
+def test_a_round_that_lands_mid_review_does_not_change_what_is_promoted(client, workspace):
+    form = form_in(client.get(PAGES + "clusters/7"))
+    publish(workspace, 2, range(81, 101))
+    confirmed(client, form | {"do": "promote", "name": "Escape"}, "Promote")
+    with workspace.backend.store() as session:
+        assert max(session.scalars(select(Verdict.task))) == 80
+
+
+def test_the_second_of_two_people_changes_nothing(client, workspace):
+    form = form_in(client.get(PAGES + "clusters/7"))
+    assert (
+        confirmed(client, form | {"do": "split", "line": form["line"][1:]}, "Split").status_code
+        == 303
+    )
+    late = client.post(
+        PAGES + "clusters/7", data=form | {"do": "promote", "name": "A", "confirmed": "Promote"}
+    )
+    assert (late.status_code, [action.kind for action in actions_of(workspace)]) == (409, ["split"])
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"do": "promote", "name": "$text"}, "cannot hold"),
+        ({"do": "split"}, "untick"),
+        ({"do": "merge", "into": ""}, "Choose"),
+    ],
+)
+def test_a_refusal_keeps_the_ticks(client, workspace, fields, cause):
+    form = form_in(client.get(PAGES + "clusters/7"))
+    answer = client.post(PAGES + "clusters/7", data=form | fields)
+    assert (answer.status_code, cause in answer.text, form_in(answer)["line"]) == (
+        422,
+        True,
+        form["line"],
+    )
+    assert actions_of(workspace) == []
+
+
+def test_verdicts_show_as_pre_labels():
+    guess = [Event(type="Attack", start=5, end=9)]
+
+    def shown(name, accepted):
+        verdict = Verdict(start=5, end=9, words="fled", type=name, accepted=accepted)
+        return [event.type for event in overlay(guess, TEXT, [verdict])]
+
+    assert [shown("Escape", True), shown("Escape", False), shown("Attack", False)] == [
+        ["Escape"],
+        ["Attack"],
+        [],
+    ]
+
+
+def test_a_full_disk_is_put_in_plain_words():
+    assert in_plain_words(OSError(28, "No space left on device")).startswith("The disk that holds")
