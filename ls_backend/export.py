@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ls_backend.files.write import WRITERS
-from ls_backend.rounds.completeness import record_types
+from ls_backend.rounds.completeness import types_since
 from ls_backend.rounds.mirror import fetch_tasks
 from ls_backend.rounds.starts import record_starts
 from ls_backend.rounds.teaching import documents_of
@@ -40,7 +40,7 @@ def reviewed_documents(workspace: Workspace, *, new_type: bool) -> list[Document
     }
     ordered = [tasks[key] for key in sorted(tasks) if tasks[key].text]
     with workspace.decision_lock:
-        starts, since = record_starts(workspace, ordered), record_types(workspace)
+        starts, since = record_starts(workspace, ordered), types_since(workspace)
     result = []
     for document in documents_of(workspace, ordered, starts, since, judged):
         events = [

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from sqlalchemy import select
 
@@ -12,11 +11,12 @@ from ls_backend.rounds.verdicts import overlay, verdicts_by_task
 from ls_backend.store.tables import IN_FORCE, Action, Offer, Project, SeenType
 from ls_backend.studio.config import Config
 from ls_backend.studio.regions import Json, read_regions, write_regions
-
-if TYPE_CHECKING:
-    from model.induction.cluster import Cluster
+from model.corpus import Event
+from model.induction.cluster import Cluster
 
 RELOAD_HINT_SECONDS = 86400
+TASKS_PER_TURN = 64
+"""A bulk request lets annotators' requests in after each batch of this many."""
 
 
 def pre_label(
@@ -27,8 +27,11 @@ def pre_label(
     if detector is None or project.published is None:
         return {task: [] for task in texts}
     readable = [text if len(text) <= LONGEST_TEXT else "" for text in texts.values()]
-    with backend.model_lock:
-        predicted = list(detector.predict(readable))
+    predicted: list[list[Event]] = []
+    for start in range(0, len(readable), TASKS_PER_TURN):
+        with backend.model_lock:
+            predicted += detector.predict(readable[start : start + TASKS_PER_TURN])
+        time.sleep(0)
     notes: dict[int | str, list[str]] = {c.id: _summary(c) for c in detector.clusters if c.shown}
     with backend.store() as session:
         recent = SeenType.since > time.time() - RELOAD_HINT_SECONDS
@@ -63,7 +66,7 @@ def record_offers(
             )
 
 
-def _summary(cluster: "Cluster") -> list[str]:
+def _summary(cluster: Cluster) -> list[str]:
     triggers = ", ".join(list(cluster.triggers)[:6])
     return [
         f"Cluster {cluster.id} ({cluster.size} mentions)\nSuggested name: {cluster.name}\n{triggers}"

@@ -95,7 +95,11 @@ def requeue_interrupted(store: Store) -> None:
         interrupted = session.scalars(select(Job).filter_by(slot="running")).all()
     for job in interrupted:
         finish(
-            store, job, "The round was interrupted, and will run again.", failed=True, retry=True
+            store,
+            job,
+            "The round was interrupted, by a restart or for lack of memory, and will run again.",
+            failed=True,
+            retry=True,
         )
 
 

@@ -72,7 +72,8 @@ def main() -> None:
             next_check = time.monotonic() + RECHECK_SECONDS
             with backend.store() as session:
                 for studio_id in set(session.scalars(select(Project.studio_id))):
-                    queue.request_round(backend.store, studio_id)
+                    if "waiting" not in queue.jobs_of(backend.store, studio_id):
+                        queue.request_round(backend.store, studio_id)
         if job := queue.claim_next(backend.store):
             run_job(backend, job)
         else:

@@ -27,6 +27,14 @@ def record_types(workspace: Workspace) -> dict[str, float]:
     return {name: known[name].since for name in types}
 
 
+def types_since(workspace: Workspace) -> dict[str, float]:
+    """As `record_types` gives them, without writing. A type that no round has met dates from now."""
+    with workspace.backend.store() as session:
+        rows = session.scalars(select(SeenType).filter_by(project_id=workspace.project.id))
+        since = {row.name: row.since for row in rows}
+    return {name: since.get(name, time.time() if since else 0) for name in workspace.config.types}
+
+
 class Completeness:
     """An open label stream has no button for a new label until it is reloaded.
 

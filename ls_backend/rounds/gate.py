@@ -28,7 +28,7 @@ def judge(workspace: Workspace, snapshot: Snapshot, trained: Trained) -> Judgeme
     report = evaluate(new)
     annotated = sum(document.is_annotated for document in snapshot.documents)
     figures = asdict(report) | {"annotated": annotated, "tasks": len(snapshot.documents)}
-    if workspace.project.held == snapshot.schema:
+    if workspace.project.held == snapshot.types:
         return Judgement(figures, f"Round {workspace.project.published} is held after a rollback.")
     previous = _published_trial(workspace, snapshot)
     if previous is None or report.classification.gold < FEWEST_MENTIONS:

@@ -92,8 +92,10 @@ class Mirror:
     def tasks(self, ids: Iterable[int] | None = None) -> list[Task]:
         return self._find() if ids is None else self._find(_tasks.c.id.in_(set(ids)))
 
-    def annotated(self) -> list[Task]:
-        return self._find(_tasks.c.annotated)
+    def using(self, label: str) -> list[Task]:
+        """At least the submitted tasks whose annotations hold this label."""
+        quoted = json.dumps(label, ensure_ascii=False)
+        return self._find(_tasks.c.annotated, func.instr(_tasks.c.rest, quoted) > 0)
 
     def holding(self, query: str) -> list[int]:
         """The tasks that hold these words, in any form."""

@@ -14,8 +14,7 @@ from ls_backend.rounds.workspace import Workspace
 from ls_backend.schema.actions import settle_actions
 from ls_backend.schema.history import actions_of
 from ls_backend.schema.typed import record_typed_actions
-from ls_backend.store.tables import IN_FORCE, Action, Start
-from ls_backend.studio.regions import Json
+from ls_backend.store.tables import ABSORBING, IN_FORCE, Action, Start
 from model.corpus import Document
 
 
@@ -36,6 +35,10 @@ class Snapshot:
         return self._clusters("promote", "merge")
 
     @cached_property
+    def absorbed(self) -> set[int]:
+        return self._clusters(*ABSORBING)
+
+    @cached_property
     def dismissed(self) -> set[int]:
         return self._clusters("dismiss")
 
@@ -52,19 +55,28 @@ class Snapshot:
         return digest.hexdigest()
 
 
-def read(
-    workspace: Workspace, about: Json, progress: Callable[[int, int], None], *, thorough: bool
-) -> Snapshot:
-    backend, mirror = workspace.backend, workspace.mirror
-    mirror.refresh(backend.studio, about, workspace.config, progress, thorough=thorough)
-    tasks = mirror.tasks()
+def catch_up(
+    workspace: Workspace,
+    progress: Callable[[int, int], None] = lambda *_: None,
+    *,
+    thorough: bool = False,
+) -> list[Task]:
+    """The project and its tasks as they are now."""
+    studio = workspace.backend.studio
+    about = studio.project(workspace.project.studio_id)
+    workspace.project = Workspace.of(workspace.backend, about).project
+    workspace.mirror.refresh(studio, about, workspace.config, progress, thorough=thorough)
+    return workspace.mirror.tasks()
+
+
+def read(workspace: Workspace, progress: Callable[[int, int], None], *, thorough: bool) -> Snapshot:
+    backend, tasks = workspace.backend, catch_up(workspace, progress, thorough=thorough)
     with workspace.decision_lock:
         record_types(workspace)
         record_starts(workspace, tasks)
         record_typed_actions(workspace, tasks)
     if settle_actions(workspace, tasks):
-        mirror.refresh(backend.studio, about, workspace.config, progress)
-        tasks = mirror.tasks()
+        tasks = catch_up(workspace, progress)
     with workspace.decision_lock:
         starts, since = record_starts(workspace, tasks), record_types(workspace)
         actions, verdicts = actions_of(workspace), verdicts_by_task(backend, workspace.project)

@@ -70,9 +70,12 @@ def record_round(
 
 
 def _prune(workspace: Workspace, keep: int | None) -> None:
+    """Keep the last rounds, and the first of each of the last tens, to roll back to."""
     folders = workspace.index().folder.parent.iterdir()
-    for number in sorted(int(folder.name) for folder in folders if folder.name.isdecimal())[
-        :-ROUNDS_KEPT
-    ]:
-        if number != keep and not (index := workspace.index(number)).is_under_review:
+    numbers = sorted(
+        (int(folder.name) for folder in folders if folder.name.isdecimal()), reverse=True
+    )
+    tens = list({number // 10: number for number in numbers}.values())
+    for number in set(numbers) - {keep, *numbers[:ROUNDS_KEPT], *tens[:ROUNDS_KEPT]}:
+        if not (index := workspace.index(number)).is_under_review:
             shutil.rmtree(index.folder)

@@ -8,7 +8,7 @@ from ls_backend.backend import Backend
 from ls_backend.jobs.queue import request_round
 from ls_backend.rounds.gate import judge
 from ls_backend.rounds.publishing import publish_queue
-from ls_backend.rounds.reading import Snapshot, read
+from ls_backend.rounds.reading import Snapshot, catch_up, read
 from ls_backend.rounds.recording import record_round
 from ls_backend.rounds.scoring import score
 from ls_backend.rounds.workspace import Workspace
@@ -32,7 +32,7 @@ def run_round(backend: Backend, studio_id: int, *, forced: bool, progress: Stage
         return f"The project is not connected: run `eventscout connect {studio_id}`."
     workspace = Workspace.of(backend, about)
     with workspace.lock:
-        snapshot = read(workspace, about, partial(progress, "reading"), thorough=forced)
+        snapshot = read(workspace, partial(progress, "reading"), thorough=forced)
         if not snapshot.documents:
             return f"No task has a text in the field {workspace.config.field!r} yet: import some."
         outcome = "Nothing has changed since the last round."
@@ -50,8 +50,7 @@ def run_round(backend: Backend, studio_id: int, *, forced: bool, progress: Stage
                 outcome = record_round(workspace, snapshot, trained, judgement, scores)
         except Cancelled:
             outcome = "The round was cancelled."
-        workspace.reload()
-        if not publish_queue(workspace, snapshot.tasks, partial(progress, "publishing")):
+        if not publish_queue(workspace, catch_up(workspace), partial(progress, "publishing")):
             request_round(backend.store, studio_id)
     return outcome
 
@@ -72,7 +71,9 @@ def _train(workspace: Workspace, snapshot: Snapshot, progress: StageProgress) ->
     with workspace.backend.store() as session:
         ours = ClusterRecord.project_id == project.id
         recent = ClusterRecord.last_round > (project.published or 0) - CLUSTER_MEMORY_ROUNDS
-        known = session.scalars(select(ClusterRecord.description).where(ours, recent)).all()
+        # Spans that name a promoted cluster get relabelled, so no leftover may inherit its id.
+        free = ClusterRecord.id.not_in(snapshot.absorbed)
+        known = session.scalars(select(ClusterRecord.description).where(ours, recent, free)).all()
         highest = session.scalar(select(func.max(ClusterRecord.id)).where(ours))
     return train(
         snapshot.documents,

@@ -108,7 +108,9 @@ def _findings(
         ):
             continue
         if not document.is_complete_for(event.type):
-            if not there and not any(map(event.overlaps, document.rejected)):
+            if all(own.type == NEW_TYPE for own in there) and not any(
+                map(event.overlaps, document.rejected)
+            ):
                 yield finding("missing", event, event.type, "", event.score or 0)
         elif (event.score or 0) >= CONFIDENT:
             yield finding(

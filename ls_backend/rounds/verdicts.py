@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import select
 
 from ls_backend.backend import Backend
-from ls_backend.store.tables import IN_FORCE, Action, Project, Verdict
+from ls_backend.store.tables import ABSORBING, IN_FORCE, Action, Project, Verdict
 from model.corpus import NEW_TYPE, Document, Event, Pin, Rejection, Span
 
 UNCONFIRMED_WEIGHT = 0.5
@@ -29,7 +29,7 @@ def verdicts_by_task(
         query = query.where(Verdict.task.in_(tasks))
     result: dict[int, list[Verdict]] = defaultdict(list)
     with backend.store() as session:
-        taken = Action.kind.in_(("promote", "merge", "vote", "join"))
+        taken = Action.kind.in_(ABSORBING)
         gone = set(session.scalars(select(Action.cluster).where(*standing, taken))) - {None}
         for verdict in session.scalars(query):
             if verdict.cluster not in gone:

@@ -65,10 +65,6 @@ class Workspace:
         index.keep_for_review()
         return index
 
-    def reload(self) -> None:
-        with self.backend.store() as session:
-            self.project = session.get_one(Project, self.project.id)
-
     def update(self, **values: object) -> None:
         with self.backend.store.begin() as session:
             session.execute(update(Project).filter_by(id=self.project.id).values(values))

@@ -11,7 +11,7 @@ from ls_backend.backend import Backend
 from ls_backend.jobs.queue import request_round
 from ls_backend.rounds.mirror import Task
 from ls_backend.rounds.workspace import Workspace
-from ls_backend.schema.history import actions_of, move, request_undo, standing_actions
+from ls_backend.schema.history import LABELLING, actions_of, move, request_undo, standing_actions
 from ls_backend.schema.journal import carry_out, items_of, relabelled
 from ls_backend.schema.scope import Found, claims, open_spans
 from ls_backend.store.tables import IN_FORCE, Action, Edit
@@ -71,8 +71,8 @@ def _plan_relabelling(workspace: Workspace, action: Action, spans: Sequence[Foun
         # A span that returns to `New type` after we relabelled it is somebody's newer edit.
         touched = {(edit.annotation, edit.region) for edit in edits}
         for task, annotation, region in filter(partial(claims, action), spans):
-            if (annotation.id, region.id) not in touched:
-                before = items_of(annotation.result, region.id)
+            before = items_of(annotation.result, region.id)  # Empty for an import that has no ids.
+            if before and (annotation.id, region.id) not in touched:
                 after = relabelled(before, config.control, old, new)
                 edits.append(
                     Edit(
@@ -97,7 +97,7 @@ def _undo(workspace: Workspace, action: Action) -> str:
         return note
     note = ""
     others = [
-        a for a in standing_actions(workspace) if a.kind == "promote" and a.name == action.name
+        a for a in standing_actions(workspace) if a.kind in LABELLING and a.name == action.name
     ]
     if action.kind == "promote" and not others:
         try:

@@ -6,12 +6,15 @@ from sqlalchemy import select, update
 
 from ls_backend.jobs.queue import cancel_round, request_round
 from ls_backend.rounds.workspace import Workspace
-from ls_backend.store.tables import IN_FORCE, Action, Round
+from ls_backend.store.tables import ABSORBING, IN_FORCE, Action, Verdict
 from ls_backend.studio.config import name_key
 from model.errors import EventscoutError
 
-CONSUMING = ("promote", "merge", "vote", "join", "dismiss")
+CONSUMING = (*ABSORBING, "dismiss")
 """The kinds of action after which a cluster is no longer proposed."""
+
+LABELLING = ("promote", "merge", "vote", "name", "add")
+"""The kinds whose `name` is a label."""
 
 _SENTENCES = {
     "promote": "{source}{will} promoted as “{name}”",
@@ -53,6 +56,16 @@ def standing_actions(workspace: Workspace) -> list[Action]:
     return [action for action in actions_of(workspace) if action.state in IN_FORCE]
 
 
+def label_for(workspace: Workspace, typed: str) -> str | None:
+    """The type, present or on its way, that equals a name but for case or spacing."""
+    coming = [
+        a.name for a in standing_actions(workspace) if a.kind == "promote" and a.state == "applying"
+    ]
+    return next(
+        (n for n in (*workspace.config.types, *coming) if name_key(n) == name_key(typed)), None
+    )
+
+
 def move(workspace: Workspace, action: Action, expected: tuple[str, ...], **values: object) -> bool:
     """Change an action, unless somebody has just moved it out of the expected states."""
     with workspace.backend.store.begin() as session:
@@ -73,7 +86,7 @@ def undone_with(workspace: Workspace, action: Action) -> list[Action]:
         for other in standing_actions(workspace)
         if action.kind == "promote"
         and other.id > action.id
-        and other.kind in ("promote", "merge", "vote", "name", "add")
+        and other.kind in LABELLING
         and name_key(other.name) == name_key(action.name)
     ]
     return [*reversed(later), action]
@@ -105,8 +118,16 @@ def decide(workspace: Workspace, action: Action, *, approved: bool) -> None:
             raise EventscoutError(
                 f"Its cluster is gone: {describe(rivals[0])}. Decline this request."
             )
-        if not move(workspace, action, ("pending",), state="applying" if approved else "declined"):
+        label = label_for(workspace, action.name)
+        changes = {"kind": "merge", "name": label} if label else {}
+        if not move(
+            workspace, action, ("pending",), state="applying" if approved else "declined", **changes
+        ):
             raise EventscoutError("Somebody has already decided on that request.")
+        with workspace.backend.store.begin() as session:
+            session.execute(
+                update(Verdict).filter_by(action_id=action.id).values(type=label or action.name)
+            )
     start_round_now(workspace)
 
 
@@ -117,8 +138,6 @@ def roll_back(workspace: Workspace, number: int) -> None:
         if number == project.published or not workspace.index(number).exists:
             raise EventscoutError(f"Round {number} is already published, or is no longer kept.")
         with workspace.backend.store.begin() as session:
-            rounds = select(Round.schema).filter_by(project_id=project.id)
-            schema = session.scalar(rounds.order_by(Round.number.desc()).limit(1))
             session.add(
                 Action(
                     project_id=project.id,
@@ -129,5 +148,5 @@ def roll_back(workspace: Workspace, number: int) -> None:
                     made_at=time.time(),
                 )
             )
-        workspace.update(published=number, held=schema)
+        workspace.update(published=number, held=workspace.config.types)
     start_round_now(workspace)

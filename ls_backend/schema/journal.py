@@ -66,7 +66,8 @@ def _rewrite(backend: Backend, edits: Sequence[Edit], goal: str) -> dict[int, st
         old, new = (edit.before, edit.after) if goal == "made" else (edit.after, edit.before)
         now = _essence(items_of(result, edit.region))
         states[edit.id] = goal if now in (_essence(old), _essence(new)) else "superseded"
-        if goal == "made" and not old and not now and _is_taken(result, new[0]):
+        linked = any(edit.region in (item.get("from_id"), item.get("to_id")) for item in result)
+        if (linked and not new) or (not old and not now and _is_taken(result, new[0])):
             states[edit.id] = "superseded"
         elif now == _essence(old):
             at = next(

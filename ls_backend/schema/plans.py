@@ -6,13 +6,21 @@ from dataclasses import dataclass, field
 from sqlalchemy import func, select
 
 from ls_backend.rounds.index import Mention
+from ls_backend.rounds.mirror import Task
 from ls_backend.rounds.workspace import Workspace
-from ls_backend.schema.history import CONSUMING, describe, standing_actions, start_round_now
+from ls_backend.schema.history import (
+    CONSUMING,
+    describe,
+    label_for,
+    standing_actions,
+    start_round_now,
+)
+from ls_backend.schema.journal import items_of, relabelled
 from ls_backend.schema.scope import Selection, claims, open_spans, scope_of, verdict
 from ls_backend.store.tables import Action, ClusterRecord, Edit, Verdict
-from ls_backend.studio.config import check_name, name_key
+from ls_backend.studio.config import Config, check_name
 from ls_backend.studio.regions import span_result
-from model.corpus import Event
+from model.corpus import NEW_TYPE, Event
 from model.errors import EventscoutError
 from model.induction.cluster import Cluster
 
@@ -37,12 +45,7 @@ def plan_promotion(
     workspace: Workspace, cluster: Cluster | None, selection: Selection, typed: str
 ) -> Plan:
     name = check_name(typed)
-    coming = [
-        a.name for a in standing_actions(workspace) if a.kind == "promote" and a.state == "applying"
-    ]
-    if label := next(
-        (n for n in (*workspace.config.types, *coming) if name_key(n) == name_key(name)), None
-    ):
+    if label := label_for(workspace, name):
         plan = _adoption(workspace, "merge", cluster, selection, label)
         plan.changes.insert(0, f"“{label}” is already a type, so no label is added.")
     else:
@@ -65,7 +68,9 @@ def _adoption(
 ) -> Plan:
     if not selection.kept:
         raise EventscoutError("Tick at least one mention.")
-    spans = open_spans(workspace.config, workspace.mirror.annotated())
+    spans = open_spans(
+        workspace.config, workspace.mirror.using(workspace.config.stored(NEW_TYPE) or NEW_TYPE)
+    )
     action = _action(kind, name, cluster)
     action.scope = scope_of(selection, action.cluster, workspace.index(), spans)
     seen = sum(mention.key in selection.seen for mention in selection.kept)
@@ -132,18 +137,8 @@ def plan_additions(workspace: Workspace, name: str, selection: Selection) -> Pla
     for mention in selection.kept:
         task = tasks.get(mention.task)
         if task and task.submitted and task.text[mention.start : mention.end] == mention.words:
-            annotation = min(task.submitted, key=lambda own: (not own.ground_truth, own.id))
-            event = Event(type=name, start=mention.start, end=mention.end)
-            item = span_result(event, task.text, config) | {"id": f"added{event.start}-{event.end}"}
             edits.append(
-                Edit(
-                    task=task.id,
-                    annotation=annotation.id,
-                    region=item["id"],
-                    before=[],
-                    after=[item],
-                    state="planned",
-                )
+                _addition(task, Event(type=name, start=mention.start, end=mention.end), config)
             )
     changes = [
         f"{count(len(edits), 'span')} labelled “{name}” will be added to submitted annotations."
@@ -158,6 +153,29 @@ def plan_additions(workspace: Workspace, name: str, selection: Selection) -> Pla
         changes,
         refusals,
         edits,
+    )
+
+
+def _addition(task: Task, event: Event, config: Config) -> Edit:
+    """Where the annotation has a `New type` span already, that span takes the label."""
+    annotation = min(task.submitted, key=lambda own: (not own.ground_truth, own.id))
+    region, before = f"added{event.start}-{event.end}", []
+    after = [span_result(event, task.text, config) | {"id": region}]
+    for own in annotation.regions(task.text, config):
+        if (
+            own.event.type == NEW_TYPE
+            and own.event.overlaps(event)
+            and (items := items_of(annotation.result, own.id))
+        ):
+            labels = config.stored(NEW_TYPE) or NEW_TYPE, config.stored(event.type) or event.type
+            region, before, after = own.id, items, relabelled(items, config.control, *labels)
+    return Edit(
+        task=task.id,
+        annotation=annotation.id,
+        region=region,
+        before=before,
+        after=after,
+        state="planned",
     )
 
 

@@ -9,6 +9,8 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 Json = dict[str, Any]
 IN_FORCE = ("applying", "applied")
 """The states in which an action counts."""
+ABSORBING = ("promote", "merge", "vote", "join")
+"""The kinds of action by which a cluster becomes part of something else."""
 
 
 class Base(DeclarativeBase):
@@ -43,8 +45,8 @@ class Project(Base):
     """The number of the round that gives the pre-labels."""
     queue: Mapped[list[int]] = mapped_column(default=list)
     """The tasks to label next, in order."""
-    held: Mapped[str | None]
-    """After a rollback: no round is published while it has this `Round.schema`."""
+    held: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
+    """After a rollback: the types at that time. No round is published while they stay so."""
     needs_approval: Mapped[bool] = mapped_column(default=False)
     """Whether promotions typed in Label Studio wait for a lead."""
 
@@ -72,7 +74,7 @@ class Round(OfProject, Base):
     """Of everything that it learnt from. Reading the same again starts no round."""
     schema: Mapped[str]
     """Of the types and the promotions behind them."""
-    withheld: Mapped[str | None]
+    withheld: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
     """Why it was not published."""
     figures: Mapped[Json]
 

@@ -57,7 +57,10 @@ def agree(
         id=task,
         text=text,
         events=events,
-        complete_for=None if types is None or complete >= set(types) else sorted(complete),
+        # An empty list would say that nobody went through the text.
+        complete_for=None
+        if types is None or complete >= set(types)
+        else sorted(complete) or [NEW_TYPE],
         rejected=[
             Rejection(start=start, end=end, type=name)
             for (start, end, name), event in sorted(offered.items())

@@ -28,7 +28,7 @@ def with_new_type(xml: str, control: str | None = None) -> str:
     if any(tag.name == NAMING_BOX for tag in root.find()):
         return xml
     text = next(tag for tag in root.find("Text") if tag.name == config.target)
-    shown_for = f"whenTagName={quoteattr(config.control)} whenLabelValue={quoteattr(config.stored(NEW_TYPE) or '')}"
+    shown_for = f"whenTagName={quoteattr(config.control)} whenLabelValue={quoteattr(config.stored(NEW_TYPE) or NEW_TYPE)}"
     lines = [
         f'<View visibleWhen="region-selected" {shown_for}>',
         '  <Header value="Should this be a type? Name it, and similar mentions follow." size="5"/>',

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from flask import Blueprint, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
 from ls_backend.jobs.queue import cancel_round, request_round
 from ls_backend.schema.history import roll_back
@@ -25,26 +25,29 @@ class Row:
     is_kept: bool
 
 
-def _rounds() -> list[Round]:
+def _rounds(*conditions: ColumnElement[bool]) -> list[Round]:
     """Newest first."""
     with workspace().backend.store() as session:
-        query = select(Round).filter_by(project_id=workspace().project.id)
+        query = select(Round).filter_by(project_id=workspace().project.id).where(*conditions)
         return list(session.scalars(query.order_by(Round.number.desc())))
 
 
-def _curve(rounds: list[Round]) -> list[tuple[int, Counts, int]]:
-    """Annotated tasks, held-out counts and number, for the last published round of each size."""
-    points = {
-        own.figures["annotated"]: (
-            own.figures["annotated"],
-            Counts(**own.figures["classification"]),
-            own.number,
-        )
-        for own in reversed(rounds)
-        if not own.withheld and own.figures["classification"]["gold"]
-    }
-    ordered = [points[size] for size in sorted(points, reverse=True)]
-    return ordered[:: len(ordered) // CURVE_POINTS + 1][::-1]
+def _numbers(*conditions: ColumnElement[bool]) -> list[int]:
+    with workspace().backend.store() as session:
+        query = select(Round.number).filter_by(project_id=workspace().project.id).where(*conditions)
+        return list(session.scalars(query.order_by(Round.number.desc())))
+
+
+def _curve(published: list[int]) -> list[tuple[int, Counts, int]]:
+    """Annotated tasks, held-out counts and number, for a spread of rounds of different sizes."""
+    points = {}
+    for own in reversed(
+        _rounds(Round.number.in_(published[:: len(published) // CURVE_POINTS + 1]))
+    ):
+        size, counts = own.figures["annotated"], Counts(**own.figures["classification"])
+        if counts.gold:
+            points[size] = size, counts, own.number
+    return [points[size] for size in sorted(points)]
 
 
 def register(pages: Blueprint) -> None:
@@ -54,15 +57,15 @@ def register(pages: Blueprint) -> None:
 
     @pages.get("/training")
     def training() -> str:
-        rounds, project = _rounds(), workspace().project
-        newest = next((own.number for own in rounds if not own.withheld), 0)
+        published, project = _numbers(Round.withheld.is_(None)), workspace().project
+        newest = max(published, default=0)
         outcomes = {
             int(n): Counter(own)
             for n, own in workspace().index(newest).fact("outcomes", {}).items()
         }
-        page = paged(rounds, 15)
+        page = paged(_numbers(), 15)
         wanted = request.args.get("round", project.published, int)
-        chosen = next((own for own in rounds if own.number == wanted), None)
+        chosen = next(iter(_rounds(Round.number == min(wanted or 0, 2**31))), None)
         by_type = (
             {name: Counts(**own) for name, own in chosen.figures["by_type"].items()}
             if chosen
@@ -78,9 +81,9 @@ def register(pages: Blueprint) -> None:
                     outcomes.get(own.number, Counter()),
                     workspace().index(own.number).exists,
                 )
-                for own in page.items
+                for own in _rounds(Round.number.in_(page.items))
             ],
-            curve=_curve(rounds),
+            curve=_curve(published),
             outcomes=sum(outcomes.values(), Counter()),
             chosen=chosen,
             by_type=sorted(by_type.items(), key=lambda item: -item[1].gold),

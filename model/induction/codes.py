@@ -10,6 +10,8 @@ from torch.nn.functional import normalize
 
 from model.arrays import Array
 
+LEAST_PINNED_SHARE = 0.15
+
 
 def group_means(rows: Tensor, groups: Tensor, count: int) -> Tensor:
     sums = torch.zeros(count, rows.shape[1]).index_add_(0, groups, rows)
@@ -83,15 +85,18 @@ def honour_pins(
     """Part the groups wherever people have put their mentions in different clusters.
 
     Gives the new groups, and the cluster of each that is pinned. An unpinned mention follows the
-    nearest pinned one of its trigger.
+    nearest pinned one of its group and trigger, unless those are so few as to be strays.
     """
-    points, pins, anchors = normalize(mentions, dim=1), list(pins), defaultdict(list)
-    for index, pin in enumerate(pins):
-        if pin:
-            anchors[triggers[index]].append(index)
-    for index, trigger in enumerate(triggers):
-        if not pins[index] and (own := anchors.get(trigger)):
-            pins[index] = pins[own[int((points[own] @ points[index]).argmax())]]
+    points, pins, peers = normalize(mentions, dim=1), list(pins), defaultdict(list)
+    for index, key in enumerate(zip(groups.tolist(), triggers, strict=True)):
+        peers[key].append(index)
+    for own in peers.values():
+        anchors = [index for index in own if pins[index]]
+        if len(anchors) >= LEAST_PINNED_SHARE * len(own):
+            for index, nearest in zip(
+                own, (points[own] @ points[anchors].T).argmax(1), strict=True
+            ):
+                pins[index] = pins[index] or pins[anchors[nearest]]
     keys = [(group, pin or 0) for group, pin in zip(groups.tolist(), pins, strict=True)]
     numbers = {key: number for number, key in enumerate(sorted(set(keys)))}
     pinned = {number: pin for (_, pin), number in numbers.items() if pin}

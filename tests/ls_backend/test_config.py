@@ -69,3 +69,7 @@ def test_a_typed_name_stays_text_or_is_refused(typed):
 def test_refused_names(typed):
     with pytest.raises(EventscoutError):
         check_name(typed)
+
+
+def test_the_naming_box_shows_only_for_new_type_spans():
+    assert 'whenTagName="l" whenLabelValue="New type"' in CONFIG

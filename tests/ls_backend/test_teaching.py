@@ -11,6 +11,7 @@ from ls_backend.rounds.starts import record_starts
 from ls_backend.rounds.teaching import documents_of
 from ls_backend.rounds.verdicts import with_verdicts
 from ls_backend.store.tables import Verdict
+from ls_backend.studio.agreement import Opinion, agree
 from ls_backend.studio.config_edits import with_label, without_label
 from model.corpus import Document
 
@@ -128,3 +129,8 @@ def test_a_verdict_is_a_partial_label_that_yields_to_annotators_and_to_edits():
     assert (spans(partial.events), partial.is_annotated) == ([("fled", "Escape")], False)
     assert with_verdicts(Document(text=TEXT, events=[]), verdicts).events == []
     assert with_verdicts(Document(text="The " + TEXT), verdicts).events is None
+
+
+def test_a_task_that_is_older_than_every_type_still_counts_as_annotated():
+    document = agree(1, TEXT, [Opinion([], complete_for=[])], ["Escape"])
+    assert (document.is_annotated, document.is_complete_for("Escape")) == (True, False)

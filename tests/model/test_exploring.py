@@ -37,3 +37,10 @@ def test_unpinned_mentions_follow_the_nearest_pin_of_their_trigger():
         points, torch.zeros(4).long(), ["a", "a", "a", "b"], [5, 6, None, None]
     )
     assert [pinned.get(group) for group in groups.tolist()] == [5, 6, 6, None]
+
+
+def test_one_stray_pin_does_not_capture_its_word():
+    groups, pinned = honour_pins(
+        torch.ones(20, 2), torch.zeros(20).long(), ["a"] * 20, [5] + [None] * 19
+    )
+    assert [pinned.get(group) for group in groups.tolist()].count(5) == 1
