@@ -10,6 +10,7 @@ import typer
 
 from ls_backend.cli.display import print_table, say, stages, tracked
 from ls_backend.files.read import FORMATS, read_documents, read_names
+from ls_backend.studio.config import name_key
 from model.corpus import NEW_TYPE, Document
 from model.errors import EventscoutError
 from model.settings import DEFAULT_ENCODER, Settings
@@ -51,7 +52,7 @@ def train(
         documents += [
             Document(text=d.text) for d in read_documents(pool, **options) if d.text not in known
         ]
-    names = [name for name in read_names(labels) if name != NEW_TYPE] if labels else []
+    names = read_names(labels) if labels else []
     if not any(document.text.strip() for document in documents):
         raise EventscoutError("There is no text to train on: give a file that holds some.")
 
@@ -60,7 +61,12 @@ def train(
     from model.training import trainer
 
     check_destination(out)
-    types = list(dict.fromkeys(names + trainer.types_in(documents)))
+    types = trainer.types_in(documents)
+    used = {name_key(name) for name in (*types, NEW_TYPE)}
+    types = [
+        *{name_key(name): name for name in names if name_key(name) not in used}.values(),
+        *types,
+    ]
     with stages() as progress:
         trained = trainer.train(
             documents,

@@ -25,7 +25,7 @@ def read_documents(
         raise EventscoutError(f"{path}: the name must end in {FORMATS}, with or without .gz.")
     content = read_text(path)
     if ending == ".txt":
-        return [Document(id=str(number), text=line) for number, line in _lines(content)]
+        return [Document(id=str(number), text=line.rstrip()) for number, line in _lines(content)]
     if ending == ".json":
         parsed = _parse(path, content, 1)
         records = list(enumerate(parsed if isinstance(parsed, list) else [parsed], 1))
@@ -75,6 +75,14 @@ def _parse(path: Path, content: str, first_line: int) -> Any:
         ) from None
 
 
+def _tidy(document: Document) -> Document:
+    """A stray space around a type's name does not make another type."""
+    events = document.events and [
+        e.model_copy(update={"type": e.type.strip() or e.type}) for e in document.events
+    ]
+    return document.model_copy(update={"events": events})
+
+
 def _documents(place: str, record: Any, number: int, text_field: str | None) -> list[Document]:
     if not isinstance(record, dict):
         raise EventscoutError(f'{place}: expected an object such as {{"text": "..."}}.')
@@ -85,7 +93,7 @@ def _documents(place: str, record: Any, number: int, text_field: str | None) -> 
     try:
         if is_article(record):
             return list(read_article(record))
-        return [Document.model_validate({"id": str(number)} | record)]
+        return [_tidy(Document.model_validate({"id": str(number)} | record))]
     except IndexError:
         raise EventscoutError(f"{place}: a trigger lies outside its sentence.") from None
     except ValidationError as error:

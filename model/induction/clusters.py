@@ -19,6 +19,8 @@ from model.settings import Settings
 
 REJECTIONS_TO_HIDE = 3
 SAME_CLUSTER = 0.5
+AMPLE = 20
+"""Below this many mentions, a cluster's rank falls in proportion to its size."""
 
 
 @dataclass(frozen=True)
@@ -106,12 +108,13 @@ def _describe(mentions: list[Mention], points: Tensor, codes: Tensor) -> Cluster
     belief = float(np.mean([mention.eventness for mention, _ in live]))
     eventness = (4 * belief + verdicts["kept"]) / (4 + verdicts["kept"] + verdicts["deleted"])
     coherence = float(np.mean([central for _, central in live]))
+    support = math.log(len(distinct)) * min(1, len(distinct) / AMPLE)
     return Cluster(
         name=triggers.most_common(1)[0][0].capitalize(),
         size=len(live),
         triggers=dict(triggers.most_common(20)),
         examples=[Quote.of(m.text, m.start, m.end) for m in examples],
-        score=round(math.log(len(distinct)) * eventness**1.5 * coherence, 4),
+        score=round(support * eventness**1.5 * coherence, 4),
         kept=verdicts["kept"],
         deleted=verdicts["deleted"],
         codes=dict(Counter(codes.tolist())),

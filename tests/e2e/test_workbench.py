@@ -68,11 +68,10 @@ def test_promote_add_to_older_tasks_and_undo(stack, project, sign_in, offered):
     for person in (lead, rival):
         person.open_cluster("Resign")
     lead.untick_trigger("retire")
-    left_out = (
-        lead.page.locator(".line[data-trigger=resign]")
-        .filter(has_not_text=f"#{accepted['task']}")
-        .filter(has_text="resigns")
-        .first
+    left_out = next(
+        line
+        for line in lead.page.locator(".line[data-trigger=resign]").all()
+        if not stack.call("GET", f"tasks/{line.locator('.task').inner_text()[1:]}/")["is_labeled"]
     )
     left_out.get_by_role("checkbox").uncheck()
     left_out_task = int(left_out.locator(".task").inner_text()[1:])
@@ -181,8 +180,7 @@ def test_search_makes_a_type_then_rollback_cancel_and_retrain(stack, project, le
     assert "does not know Quake" in lead.confirm("Roll back")
     stack.accept(stack.task_with(project, " killed "))
     assert stack.settle(project) == before
-    fresh = stack.task_with(project, " arrested ", 8)["predictions"][0]["result"]
-    assert max(item["meta"]["round"] for item in fresh) <= before
+    assert offered("earthquake") == old
     expect(lead.page.locator("#rounds")).to_contain_text("held after a rollback", timeout=30_000)
 
     lead.press("Retrain")
@@ -192,9 +190,8 @@ def test_search_makes_a_type_then_rollback_cancel_and_retrain(stack, project, le
     expect(lead.page.locator("#stage")).to_contain_text("Learning", timeout=60_000)
     expect(lead.page.locator("#stage")).to_contain_text("is published", timeout=120_000)
     newest = stack.settle(project)
-    fresh = stack.task_with(project, " travelled ", 3)["predictions"][0]["result"]
     assert newest > before
-    assert fresh
+    assert offered("earthquake") == ("Quake", None)
 
 
 def test_the_map_the_keyboard_and_export(stack, project, lead):

@@ -26,6 +26,7 @@ def result(tag="label", label="Attack"):
 def test_a_file_as_windows_saves_it(tmp_path):
     clean = read(tmp_path, "a.jsonl", LINE * 2)
     assert read(tmp_path, "b.JSONL", "\ufeff" + (LINE + "\n").replace("\n", "\r\n") * 2) == clean
+    assert read(tmp_path, "d.jsonl", LINE.replace("Attack", " Attack ") * 2) == clean
     assert read(tmp_path, "c.jsonl.gz", gzip.compress(LINE.encode() * 2)) == clean
 
 

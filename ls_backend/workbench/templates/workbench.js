@@ -14,7 +14,9 @@ function dimDroppedTriggers() {
 
 async function fetchPage(url) {
   const response = await fetch(url);
-  return new DOMParser().parseFromString(await response.text(), "text/html");
+  // Its style sheet carries another nonce, which the browser would report.
+  const html = (await response.text()).replace(/<style.*?<\/style>/s, "");
+  return new DOMParser().parseFromString(html, "text/html");
 }
 
 // Pages that hold no ticks refresh their [data-live] part whenever a round starts or ends.
