@@ -69,5 +69,6 @@ def record_offers(
 def _summary(cluster: Cluster) -> list[str]:
     triggers = ", ".join(list(cluster.triggers)[:6])
     return [
-        f"Cluster {cluster.id} ({cluster.size} mentions)\nSuggested name: {cluster.name}\n{triggers}"
+        f"Cluster {cluster.id} ({cluster.size} mentions)\nSuggested name: "
+        f"{cluster.name}\n{triggers}"
     ]

@@ -1,2 +1,3 @@
 class EventscoutError(Exception):
-    """A failure that the user can mend. Its message is one line that names the cause and the fix."""
+    """A failure that the user can mend. Its message is one line that names the cause and the
+    fix."""

@@ -58,7 +58,8 @@ class Settings:
 
     @classmethod
     def published(cls) -> "Settings":
-        """The paper's network and objective, on a frozen encoder, with weights that suit detection."""
+        """The paper's network and objective, on a frozen encoder, with weights that suit
+        detection."""
         return replace(
             cls(),
             frame_weight=0,

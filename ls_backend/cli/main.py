@@ -6,7 +6,9 @@ from ls_backend.cli import on_files, on_projects
 from model.errors import EventscoutError
 
 app = typer.Typer(
-    help="Pre-label event triggers in Label Studio, and find the types that your schema is missing.",
+    help=(
+        "Pre-label event triggers in Label Studio, and find the types that your schema is missing."
+    ),
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -81,7 +81,8 @@ def train(
         len(trained.detector.clusters),
     )
     say(
-        f"Wrote {out}: {len(types)} types and {clusters} clusters, from {labelled} labelled texts and {len(documents) - labelled} in the pool."
+        f"Wrote {out}: {len(types)} types and {clusters} clusters, from {labelled} labelled "
+        f"texts and {len(documents) - labelled} in the pool."
     )
 
 
@@ -181,14 +182,15 @@ def select(
     """
     documents = read_documents(file, text_field=text_field, labels_tag=labels_tag)
     pool = [document for document in documents if not document.is_annotated]
-    if not pool:
-        raise EventscoutError(f"Every line of {file} is labelled: give lines with no `events` key.")
+    done = [document.text for document in documents if document.is_annotated]
+    if done and not pool:
+        say(f"Every line of {file} is labelled, so its labels are ignored.")
+        pool, done = documents, []
     from model import selection
     from model.storage import load_detector
 
     texts = [document.text for document in pool]
     doubts = tracked((r.doubts for r in load_detector(model).read(texts)), "scoring", len(texts))
-    done = [document.text for document in documents if document.is_annotated]
     for index in selection.select(texts, doubts, count, done=done):
         print(pool[index].to_line())
 

@@ -137,7 +137,8 @@ def export(
     about = backend.studio.project(project)
     if backend.project(project) is None:
         raise EventscoutError(
-            f"Project {project} is not in {backend.settings.model_dir}: use the backend's MODEL_DIR, or run `eventscout connect {project}`."
+            f"Project {project} is not in {backend.settings.model_dir}: use the backend's "
+            f"MODEL_DIR, or run `eventscout connect {project}`."
         )
     for part in exporting.export(Workspace.of(backend, about), kind, new_type=new_type):
         sys.stdout.buffer.write(part.encode())

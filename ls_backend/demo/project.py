@@ -28,7 +28,8 @@ def config_for(types: Sequence[str]) -> str:
 
 
 def find_or_create(studio: Studio, title: str, documents: Sequence[Document]) -> int:
-    """The project that holds these documents. An import that was cut short goes on where it stopped."""
+    """The project that holds these documents. An import that was cut short goes on where it
+    stopped."""
     digest = hashlib.blake2b("\n".join(d.to_line() for d in documents).encode(), digest_size=6)
     mark = f"Made by `eventscout demo` from the corpus {digest.hexdigest()}."
     projects = studio.call("GET", "projects/", page_size=100)["results"]

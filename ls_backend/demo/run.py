@@ -34,6 +34,8 @@ def run_demo(
 ) -> None:
     if not any(document.text.strip() for document in documents):
         raise EventscoutError("The file holds no text.")
+    if partial := sum(d.events is not None and d.complete_for is not None for d in documents):
+        say(f"{partial} texts are labelled for only some types, and come in as unlabelled tasks.")
     settings = demo_settings(folder, port, backend_port)
     for name in {"SIGTERM", "SIGHUP", "SIGINT"} & set(dir(signal)):
         signal.signal(getattr(signal, name), signal.default_int_handler)

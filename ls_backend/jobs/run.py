@@ -24,7 +24,8 @@ RECHECK_SECONDS = 600
 
 
 def run_job(backend: Backend, job: Job) -> None:
-    """Run a claimed job and record how it ended. It needs nothing but the settings and the store."""
+    """Run a claimed job and record how it ended. It needs nothing but the settings and the
+    store."""
     last = ("", 0.0)
 
     def progress(stage: str, done: int, total: int) -> None:
@@ -55,7 +56,10 @@ def in_plain_words(error: Exception) -> str:
     elif isinstance(error, MemoryError) or "allocate memory" in detail or "out of memory" in detail:
         cause = "The round ran out of memory: free some, or use a smaller encoder"
     else:
-        cause = f"The round met an unexpected error ({type(error).__name__}: {detail}); the log has more"
+        cause = (
+            f"The round met an unexpected error ({type(error).__name__}: {detail}); "
+            "the log has more"
+        )
     return f"{cause}. Pre-labels still come from the last good round, and it will be tried again."
 
 

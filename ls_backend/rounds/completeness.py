@@ -13,7 +13,8 @@ from model.corpus import NEW_TYPE
 
 
 def record_types(workspace: Workspace) -> dict[str, float]:
-    """Since when each of the config's types has been there. One that left and returns starts anew."""
+    """Since when each of the config's types has been there. One that left and returns starts
+    anew."""
     types, project = workspace.config.types, workspace.project.id
     with workspace.backend.store.begin() as session:
         known = {t.name: t for t in session.scalars(select(SeenType).filter_by(project_id=project))}
@@ -28,7 +29,8 @@ def record_types(workspace: Workspace) -> dict[str, float]:
 
 
 def types_since(workspace: Workspace) -> dict[str, float]:
-    """As `record_types` gives them, without writing. A type that no round has met dates from now."""
+    """As `record_types` gives them, without writing. A type that no round has met dates from
+    now."""
     with workspace.backend.store() as session:
         rows = session.scalars(select(SeenType).filter_by(project_id=workspace.project.id))
         since = {row.name: row.since for row in rows}

@@ -38,13 +38,16 @@ def judge(workspace: Workspace, snapshot: Snapshot, trained: Trained) -> Judgeme
         return Judgement(figures)
     return Judgement(
         figures,
-        f"Its held-out F1 is {report.classification.f1:.1f}, clearly below the "
-        f"{evaluate(old).classification.f1:.1f} of round {workspace.project.published} on the same tasks.",
+        f"Its held-out F1 is {report.classification.f1:.1f}, clearly below the "(
+            f"{evaluate(old).classification.f1:.1f} of round {workspace.project.published} on "
+            "the same tasks."
+        ),
     )
 
 
 def _published_trial(workspace: Workspace, snapshot: Snapshot) -> Detector | None:
-    """None when there is nothing to compare with, as after a promotion, which is never held back."""
+    """None when there is nothing to compare with, as after a promotion, which is never held
+    back."""
     backend, project = workspace.backend, workspace.project
     if project.published is None:
         return None

@@ -27,7 +27,8 @@ from sqlalchemy import (
 from model.induction.cluster import Cluster
 
 REVIEW_SECONDS = 4 * 3600
-"""A round whose cluster somebody has opened is kept this long, so that they act on what they saw."""
+"""A round whose cluster somebody has opened is kept this long, so that they act on what they
+saw."""
 
 
 class Mention(NamedTuple):

@@ -118,7 +118,8 @@ class Mirror:
         *,
         thorough: bool = False,
     ) -> None:
-        """`thorough` rereads every annotation, as a label's removal does: bulk renames move no date."""
+        """`thorough` rereads every annotation, as a label's removal does: bulk renames move no
+        date."""
         with self._engine.connect() as connection:
             state = json.loads(connection.scalar(select(_state)) or "{}")
         passes: list[list[Json]] = [[]]

@@ -56,7 +56,8 @@ def run_round(backend: Backend, studio_id: int, *, forced: bool, progress: Stage
 
 
 def _is_new(workspace: Workspace, snapshot: Snapshot) -> bool:
-    """Our own edits come back as webhooks. This is what keeps them from starting rounds for ever."""
+    """Our own edits come back as webhooks. This is what keeps them from starting rounds for
+    ever."""
     with workspace.backend.store() as session:
         query = select(Round.fingerprint).filter_by(project_id=workspace.project.id)
         last = session.scalar(query.order_by(Round.number.desc()).limit(1))

@@ -73,7 +73,8 @@ def _mention(task: Task, event: Event) -> Mention:
 
 
 def _induced(task: Task, document: Document, reading: Reading) -> Iterator[Mention]:
-    """Mentions that no person has settled. One that a person placed is in the cluster they chose."""
+    """Mentions that no person has settled. One that a person placed is in the cluster they
+    chose."""
     settled = [e for e in document.events or () if e.type != NEW_TYPE and e.weight == 1]
     deleted = [rejection for rejection in document.rejected if rejection.type == NEW_TYPE]
     placed = {(pin.start, pin.end): pin.cluster for pin in document.pinned}

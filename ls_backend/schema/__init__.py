@@ -1,1 +1,2 @@
-"""Changes to a project's types, carried out in Label Studio through a journal that can undo them."""
+"""Changes to a project's types, carried out in Label Studio through a journal that can undo
+them."""

@@ -52,7 +52,8 @@ def plan_promotion(
         plan = _adoption(workspace, "promote", cluster, selection, name)
         plan.changes.insert(0, f"The label “{name}” joins the labelling config.")
         plan.changes.append(
-            "Tasks submitted earlier do not count against the type. Those that probably hold it are listed for you to confirm."
+            "Tasks submitted earlier do not count against the type. Those that probably hold "
+            "it are listed for you to confirm."
         )
     return plan
 
@@ -75,8 +76,14 @@ def _adoption(
     action.scope = scope_of(selection, action.cluster, workspace.index(), spans)
     seen = sum(mention.key in selection.seen for mention in selection.kept)
     changes = [
-        f"{count(len(selection.kept), 'mention')} will teach “{name}”. The {seen:,} that you saw count in full, and show as pre-labels wherever the task is still open.",
-        f"{count(sum(claims(action, found) for found in spans), 'New type span')} in submitted tasks will be relabelled.",
+        (
+            f"{count(len(selection.kept), 'mention')} will teach “{name}”. The {seen:,} that you "
+            "saw count in full, and show as pre-labels wherever the task is still open."
+        ),
+        (
+            f"{count(sum(claims(action, found) for found in spans), 'New type span')} in "
+            "submitted tasks will be relabelled."
+        ),
     ]
     if selection.dropped:
         changes.append(
@@ -91,12 +98,16 @@ def plan_join(
     if not selection.kept or target.id == cluster.id:
         raise EventscoutError("Tick at least one mention, and choose another cluster.")
     changes = [
-        f"{count(len(selection.kept), 'mention')} will join the {len(theirs):,} of “{target.name}”, and stay with them in every later round.",
+        (
+            f"{count(len(selection.kept), 'mention')} will join the {len(theirs):,} of "
+            f"“{target.name}”, and stay with them in every later round."
+        ),
         "Their pre-labels will show that cluster's summary. No annotation changes.",
     ]
     if selection.dropped:
         changes.append(
-            f"{count(len(selection.dropped), 'unticked mention')} will stay behind as “{cluster.name}”."
+            f"{count(len(selection.dropped), 'unticked mention')} will stay behind as "
+            f"“{cluster.name}”."
         )
     pins = selection.pins(selection.kept, target.id) + selection.pins(theirs, target.id)
     kind = "move" if selection.dropped else "join"
@@ -111,7 +122,10 @@ def plan_split(cluster: Cluster, selection: Selection) -> Plan:
         )
     changes = [
         f"{count(len(selection.dropped), 'unticked mention')} will become a cluster of their own.",
-        f"The other {len(selection.kept):,} stay as “{cluster.name}”. The two never merge again by themselves.",
+        (
+            f"The other {len(selection.kept):,} stay as “{cluster.name}”. The two never merge "
+            "again by themselves."
+        ),
         "Pre-labels will show the new clusters' summaries. No annotation changes.",
     ]
     # `record` gives the new cluster its id, in place of this 0.
@@ -122,14 +136,18 @@ def plan_split(cluster: Cluster, selection: Selection) -> Plan:
 def plan_dismissal(cluster: Cluster, selection: Selection) -> Plan:
     everything = [*selection.kept, *selection.dropped]
     changes = [
-        f"The whole cluster, {count(len(everything), 'mention')}, will no longer be proposed here or pre-labelled in Label Studio.",
+        (
+            f"The whole cluster, {count(len(everything), 'mention')}, will no longer be proposed "
+            "here or pre-labelled in Label Studio."
+        ),
         "Its words can still be learnt as any seen type. No annotation changes.",
     ]
     return Plan(_action("dismiss", "", cluster), changes, selection.pins(everything, cluster.id))
 
 
 def plan_additions(workspace: Workspace, name: str, selection: Selection) -> Plan:
-    """Add confirmed spans to submitted tasks: to the ground truth, or else to the first annotation."""
+    """Add confirmed spans to submitted tasks: to the ground truth, or else to the first
+    annotation."""
     config, edits = workspace.config, []
     if name not in config.types or not (selection.kept or selection.dropped):
         raise EventscoutError(f"There is nothing left to add for “{name}”.")
@@ -145,7 +163,8 @@ def plan_additions(workspace: Workspace, name: str, selection: Selection) -> Pla
     ]
     if selection.dropped:
         changes.append(
-            f"{count(len(selection.dropped), 'unticked mention')} will teach what “{name}” is not, and leave this list."
+            f"{count(len(selection.dropped), 'unticked mention')} will teach what “{name}” is "
+            "not, and leave this list."
         )
     refusals = [verdict(m, name, accepted=False, confirmed=True) for m in selection.dropped]
     return Plan(
@@ -195,7 +214,8 @@ def check_unchallenged(workspace: Workspace, action: Action, last_seen: int) -> 
             raise Conflict(f"Somebody got there first: {describe(other)}. Nothing was changed.")
         if other.id > last_seen and not ours and other.name == action.name:
             raise Conflict(
-                f"This list has changed since you opened it: {describe(other)}. Nothing was changed."
+                f"This list has changed since you opened it: {describe(other)}. "
+                "Nothing was changed."
             )
 
 

@@ -101,7 +101,8 @@ def _merge_votes(workspace: Workspace, regions: Sequence[Region]) -> Iterator[tu
 
 
 def _save(workspace: Workspace, action: Action, spans: Sequence[Found]) -> Action:
-    """Store the action with its cluster's central mentions, which become the type's first examples."""
+    """Store the action with its cluster's central mentions, which become the type's first
+    examples."""
     index = workspace.index()
     selection = Selection(index.of_cluster(action.cluster) if action.cluster else [])
     action.scope = scope_of(selection, action.cluster, index, spans)

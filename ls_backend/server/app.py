@@ -67,7 +67,11 @@ def create_app(backend: Backend) -> Flask:
 
 def serve(settings: Settings, host: str, port: int) -> None:
     backend = Backend(settings)
-    log.info("Label Studio is at %s; our files are in %s", backend.studio.url, settings.model_dir)
+    log.info(
+        "Label Studio is at %s; our files are in %s", settings.label_studio_url, settings.model_dir
+    )
+    if settings.label_studio_api_key is None:
+        log.warning("LABEL_STUDIO_API_KEY is not set, so no round can run")
     try:
         with FileLock(settings.model_dir / "server.lock", timeout=0):
             server = waitress.create_server(

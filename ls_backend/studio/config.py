@@ -101,7 +101,8 @@ def name_key(name: str) -> str:
 
 
 def check_name(typed: str) -> str:
-    """The label for a typed name. Label Studio reads `$x` as a task field, and puts labels in CSS."""
+    """The label for a typed name. Label Studio reads `$x` as a task field, and puts labels in
+    CSS."""
     name = " ".join(typed.split())
     if not name_key(name) or name_key(name) == name_key(NEW_TYPE):
         raise EventscoutError("Give the type a name of its own.")

@@ -28,12 +28,15 @@ def with_new_type(xml: str, control: str | None = None) -> str:
     if any(tag.name == NAMING_BOX for tag in root.find()):
         return xml
     text = next(tag for tag in root.find("Text") if tag.name == config.target)
-    shown_for = f"whenTagName={quoteattr(config.control)} whenLabelValue={quoteattr(config.stored(NEW_TYPE) or NEW_TYPE)}"
+    shown_for = (
+        f"whenTagName={quoteattr(config.control)} "
+        f"whenLabelValue={quoteattr(config.stored(NEW_TYPE) or NEW_TYPE)}"
+    )
     lines = [
         f'<View visibleWhen="region-selected" {shown_for}>',
         '  <Header value="Should this be a type? Name it, and similar mentions follow." size="5"/>',
         f'  <TextArea name="{NAMING_BOX}" toName={quoteattr(config.target)} perRegion="true"',
-        '    maxSubmissions="1" editable="true" rows="1" placeholder="Name of the type (optional)"/>',
+        '    maxSubmissions="1" editable="true" rows="1" placeholder="A name (optional)"/>',
         "</View>",
     ]
     return _insert(xml, text.end, "".join(_line_break(xml, text) + line for line in lines))
@@ -43,7 +46,10 @@ def with_workbench_link(xml: str, url: str) -> str:
     """A link under everything else. Only an inline <HyperText> opens one in a new tab."""
     root, source = parse_tags(xml), xml.encode()
     value = workbench_link(url)
-    tag = f'<HyperText name="{LINK}" inline="true" clickableLinks="true" selectionEnabled="false" value={quoteattr(value)}/>'
+    tag = (
+        f'<HyperText name="{LINK}" inline="true" clickableLinks="true" selectionEnabled="false" '
+        f"value={quoteattr(value)}/>"
+    )
     old = next((own for own in root.find("HyperText") if own.name == LINK), None)
     if old is None:
         return _insert(xml, root.children[-1].end, _line_break(xml, root.children[-1]) + tag)
@@ -81,7 +87,8 @@ def _add_label(xml: str, control: str, name: str, colour: str) -> str:
     line = _line_break(xml, tag)
     if tag.inner_start < tag.end:
         return _insert(xml, tag.inner_start, f"{line}  {label}")
-    return f"{source[: tag.end - 2].decode()}>{line}  {label}{line}</Labels>{source[tag.end :].decode()}"
+    before, after = source[: tag.end - len("/>")].decode(), source[tag.end :].decode()
+    return f"{before}>{line}  {label}{line}</Labels>{after}"
 
 
 def _line_break(xml: str, tag: Tag) -> str:

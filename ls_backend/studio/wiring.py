@@ -76,7 +76,8 @@ class Wiring:
             )
         except httpx.HTTPError as error:
             raise EventscoutError(
-                f"No backend answers at {self.url}: run `eventscout serve`, or set EVENTSCOUT_BACKEND_URL."
+                f"No backend answers at {self.url}: run `eventscout serve`, or set "
+                "EVENTSCOUT_BACKEND_URL."
             ) from error
         if response.status_code == 401:
             raise EventscoutError(self._wrong_credentials)
@@ -134,7 +135,8 @@ class Wiring:
         return [h for h in hooks if h["url"] == f"{url}/webhook" and h["project"] == self.project]
 
     def _webhook(self) -> Link:
-        """Label Studio leaves the backend's credentials off event webhooks, so a header holds them."""
+        """Label Studio leaves the backend's credentials off event webhooks, so a header holds
+        them."""
         token = base64.b64encode(":".join(self.credentials).encode()).decode()
         wanted = {
             "url": f"{self.url}/webhook",
@@ -203,6 +205,7 @@ class Wiring:
         if "health check failed" in str(error):
             return EventscoutError(
                 f"Label Studio cannot reach {self.url}: run `eventscout serve`, and set "
-                "EVENTSCOUT_BACKEND_URL to its address as seen from Label Studio's machine or container."
+                "EVENTSCOUT_BACKEND_URL to its address as seen from Label Studio's "
+                "machine or container."
             )
         return error

@@ -26,7 +26,8 @@ SESSION_DAYS = 14
 
 
 def guard(app: Flask, pages: Blueprint, settings: Settings) -> None:
-    """Every member of a Label Studio project can read the secret that it holds, so that one is no use here."""
+    """Every member of a Label Studio project can read the secret that it holds, so that one is
+    no use here."""
     password = workbench_password(settings)
     # A new password signs everybody out.
     app.secret_key = hashlib.sha256(

@@ -60,7 +60,10 @@ def add_workbench(app: Flask, backend: Backend) -> None:
         if project is None:
             abort(
                 404,
-                f"Project {g.studio_id} has had no round yet. Run `eventscout connect {g.studio_id}`, or wait a moment if you just have.",
+                (
+                    f"Project {g.studio_id} has had no round yet. Run `eventscout connect "
+                    f"{g.studio_id}`, or wait a moment if you just have."
+                ),
             )
         g.workspace, g.status = Workspace(backend, project), status_of(backend.store, g.studio_id)
         g.studio_url = f"{backend.settings.studio_public_url}/projects/{g.studio_id}/data"

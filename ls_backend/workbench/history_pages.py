@@ -43,7 +43,8 @@ def _undo_changes(action: Action) -> list[str]:
     ]
     if spans := sum(counts.get((own.id, "made"), 0) for own in chosen):
         changes.append(
-            f"{count(spans, 'span')} in submitted tasks will be as before, except any that somebody has edited since."
+            f"{count(spans, 'span')} in submitted tasks will be as before, except any that "
+            "somebody has edited since."
         )
     if action.kind == "promote":
         changes.append(
@@ -77,8 +78,14 @@ def register(pages: Blueprint) -> None:
         if approved and "confirmed" not in request.form:
             changes = [
                 f"The label “{action.name}” joins the labelling config.",
-                "The named span, and its cluster's New type spans in submitted tasks, will be relabelled.",
-                "The cluster's mentions will teach the type. To leave some out, open the cluster and promote it there.",
+                (
+                    "The named span, and its cluster's New type spans in submitted tasks, will "
+                    "be relabelled."
+                ),
+                (
+                    "The cluster's mentions will teach the type. To leave some out, open the "
+                    "cluster and promote it there."
+                ),
             ]
             return confirm(
                 history.describe(action, planned=True), changes, "Approve", url_for(".types")

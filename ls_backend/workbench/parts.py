@@ -67,7 +67,8 @@ def confirm(title: str, changes: Sequence[str], button: str, back: str | None = 
 
 
 def propose(plan: Plan, button: str, back: str | None = None) -> ResponseReturnValue:
-    """Show the plan; once confirmed, record it. A merge that was shown as a promotion is shown again."""
+    """Show the plan; once confirmed, record it. A merge that was shown as a promotion is shown
+    again."""
     last_seen = request.form.get("last_action", 0, int)
     if request.form.get("confirmed") != button:
         check_unchallenged(workspace(), plan.action, last_seen)

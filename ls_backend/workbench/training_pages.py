@@ -108,7 +108,10 @@ def register(pages: Blueprint) -> None:
             return redirect(url_for(".training"), 303)
         known = workspace().reviewed_index(number).fact("types", [])
         changes = [
-            f"Pre-labels and proposed clusters will come from round {number}. No annotation changes.",
+            (
+                f"Pre-labels and proposed clusters will come from round {number}. No "
+                "annotation changes."
+            ),
             "Later rounds will not be published until you press Retrain, or the types change.",
         ]
         if unknown := [name for name in workspace().config.types if name not in known]:

@@ -34,7 +34,8 @@ def proposed_clusters() -> list[Cluster]:
 
 
 def missing_mentions() -> dict[str, list[Mention]]:
-    """By type: likely mentions in tasks that were submitted without it, and that nobody has judged."""
+    """By type: likely mentions in tasks that were submitted without it, and that nobody has
+    judged."""
     own = workspace()
     judged = verdicts_by_task(own.backend, own.project, confirmed_only=True)
     added = {key for a in standing_actions(own) if a.kind == "add" for key in a.scope["spans"]}

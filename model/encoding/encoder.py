@@ -42,7 +42,8 @@ class Encoder:
             self.transformer = transformers.AutoModel.from_pretrained(name, dtype=torch.float32)
         except (OSError, ValueError) as error:
             raise EventscoutError(
-                f"Cannot load the encoder {name!r}: give the name of a Hugging Face model that this "
+                f"Cannot load the encoder {name!r}: give the name of a Hugging Face "
+                "model that this "
                 f"machine can download, or a folder that holds one ({str(error).splitlines()[0]})"
             ) from error
         self.name, self.cache = name, cache
@@ -95,7 +96,8 @@ class Encoder:
     def _read(
         self, todo: list[_Window], texts: Sequence[str], tokens: Sequence[list[Range]]
     ) -> Iterator[tuple[_Window, Array]]:
-        """Encode windows in batches of like length. One with too many sub-words takes several rows."""
+        """Encode windows in batches of like length. One with too many sub-words takes several
+        rows."""
         if not todo:
             return
         spans = [np.array(tokens[i][window.start : window.stop]) for i, window in todo]

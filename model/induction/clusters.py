@@ -1,4 +1,5 @@
-"""Grouping unseen codes into clusters, with a name, a rank, and an identity that outlives a round."""
+"""Grouping unseen codes into clusters, with a name, a rank, and an identity that outlives a
+round."""
 
 import math
 from collections import Counter, defaultdict
@@ -47,8 +48,8 @@ def build_clusters(
 ) -> list[Cluster]:
     """Merge the codes of these mentions into clusters, best first.
 
-    `points` are the mentions' f_c(v). Without a `count`, codes merge while they are alike.
-    `pinned` gives the cluster id of each code that people have placed; other clusters have no id yet.
+    `points` are the mentions' f_c(v). Without a `count`, codes merge while they are alike. `pinned`
+    gives the cluster id of each code that people have placed; other clusters have no id yet.
     """
     if not mentions:
         return []

@@ -137,7 +137,8 @@ def optimise(objective: Objective, progress: Progress, *, whole: bool) -> None:
         "seen_codes": 1,
         "event_direction": 1,
     }
-    # The unseen codes and the autoencoder meet only terms of small weight, and need a small epsilon.
+    # The unseen codes and the autoencoder meet only terms of small weight, and need a small
+    # epsilon.
     faint = ("unseen_codes", "autoencoder")
     groups = [
         {

@@ -2,8 +2,8 @@
 
     python -m scripts.benchmarks.effort CORPUS [--plot FILE]
 
-An edit is one span added, deleted, moved or relabelled; deleting a `New type` span counts. The texts
-still to come are the pool.
+An edit is one span added, deleted, moved or relabelled; deleting a `New type` span counts. The
+texts still to come are the pool.
 """
 
 from collections import defaultdict

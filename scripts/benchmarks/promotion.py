@@ -2,8 +2,8 @@
 
     python -m scripts.benchmarks.promotion CORPUS
 
-The five best-ranked promotable clusters are promoted as a typed name promotes them, under names that
-say nothing. The 50 tasks are the next in the label stream, with every type labelled.
+The five best-ranked promotable clusters are promoted as a typed name promotes them, under names
+that say nothing. The 50 tasks are the next in the label stream, with every type labelled.
 """
 
 from collections import defaultdict

@@ -97,7 +97,10 @@ def test_each_failure_names_its_cause(stack):
     project = new_project(stack, CONFIG)
     image = new_project(
         stack,
-        '<View><Image name="i" value="$i"/><Labels name="l" toName="i"><Label value="A"/></Labels></View>',
+        (
+            '<View><Image name="i" value="$i"/><Labels name="l" toName="i"><Label '
+            'value="A"/></Labels></View>'
+        ),
     )
     nowhere = f"http://127.0.0.1:{free_port()}"
     for arguments, environment, cause in [

@@ -1,4 +1,5 @@
-"""The workbench in Chromium, with each step checked in real Label Studio. The tests share a project."""
+"""The workbench in Chromium, with each step checked in real Label Studio. The tests share a
+project."""
 
 import json
 
