@@ -1,21 +1,21 @@
 """Reading every task with a round's model: the task order, and what the workbench shows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from ls_backend.rounds.index import Contents, Finding, Mention
+from ls_backend.rounds.findings import findings_in
+from ls_backend.rounds.index import Contents, Mention
 from ls_backend.rounds.mirror import Task
 from ls_backend.rounds.reading import Snapshot
 from ls_backend.studio.config import Config
-from model.corpus import NEW_TYPE, Document, Event, Span
+from model.corpus import NEW_TYPE, Document, Event
 from model.detector import Detector, Reading
 from model.evaluation import is_near
 from model.selection import select
 
 ORDER_LENGTH = 200
 SEEN_SAMPLE = 3000
-CONFIDENT = 0.7
 WELL_KNOWN = 20
 """The model doubts an annotated span only for a type with this many mentions."""
 
@@ -38,7 +38,7 @@ def score(
         progress(done, len(tasks))
         contents.mentions += _induced(task, document, reading)
         if document.is_annotated:
-            contents.findings += _findings(task, document, reading, config, well_known)
+            contents.findings += findings_in(task, document, reading, config, well_known)
         else:
             seen += (_mention(task, e) for e in reading.pre_labels if e.type != NEW_TYPE)
         if not task.annotations:
@@ -84,53 +84,6 @@ def _induced(task: Task, document: Document, reading: Reading) -> Iterator[Menti
             yield _mention(task, event)._replace(
                 trigger=trigger, centrality=centrality, cluster=cluster
             )
-
-
-def _findings(
-    task: Task, document: Document, reading: Reading, config: Config, well_known: Collection[str]
-) -> Iterator[Finding]:
-    def finding(kind: str, span: Span, name: str, given: str, score: float) -> Finding:
-        return Finding(
-            kind,
-            task.id,
-            span.start,
-            span.end,
-            task.text[span.start : span.end],
-            name,
-            given,
-            score,
-        )
-
-    marked = [event for event in document.events or () if event.weight == 1]
-    for event in reading.guessed:
-        there = [own for own in marked if own.overlaps(event)]
-        if any(own.type == event.type for own in there) or any(
-            map(event.overlaps, document.disputed)
-        ):
-            continue
-        if not document.is_complete_for(event.type):
-            if all(own.type == NEW_TYPE for own in there) and not any(
-                map(event.overlaps, document.rejected)
-            ):
-                yield finding("missing", event, event.type, "", event.score or 0)
-        elif (event.score or 0) >= CONFIDENT:
-            yield finding(
-                "doubted", event, event.type, ", ".join(e.type for e in there), event.score or 0
-            )
-    for event in marked:
-        if event.type in well_known and not any(map(event.overlaps, reading.possible)):
-            yield finding("doubted", event, "", event.type, CONFIDENT)
-    for span in document.disputed:
-        views = (
-            "/".join(
-                r.event.type
-                for r in annotation.regions(task.text, config)
-                if r.event.overlaps(span)
-            )
-            or "unmarked"
-            for annotation in task.submitted
-        )
-        yield finding("disputed", span, "", ", ".join(views), 0)
 
 
 def _treatment(snapshot: Snapshot, config: Config) -> dict[str, object]:

@@ -111,7 +111,7 @@ def test_promote_add_to_older_tasks_and_undo(stack, project, sign_in, offered):
 
 
 def test_merge_split_dismiss_and_undo(lead, offered):
-    assert offered("injured")[1] == offered("wounded")[1]
+    assert offered("sued")[1] == offered("lawsuit")[1]
     assert offered("evacuated")[1] != offered("rescued")[1]
     assert offered("closed")[0] == offered("protested")[0] == "New type"
 
@@ -121,8 +121,8 @@ def test_merge_split_dismiss_and_undo(lead, offered):
     lead.open_cluster("Evacuate")
     lead.merge_into("Rescue (")
     lead.confirm("Merge")
-    lead.open_cluster("Injure")
-    lead.untick_trigger("wound")
+    lead.open_cluster("Sue")
+    lead.untick_trigger("lawsuit")
     lead.press("Split off the unticked…")
     lead.confirm("Split")
     lead.open_cluster("Close")
@@ -131,20 +131,20 @@ def test_merge_split_dismiss_and_undo(lead, offered):
 
     assert offered("protested") == ("Attack", None)
     assert offered("evacuated") == offered("rescued")
-    assert offered("injured")[0] == offered("wounded")[0] == "New type"
-    assert offered("injured")[1] != offered("wounded")[1]
+    assert offered("sued")[0] == offered("lawsuit")[0] == "New type"
+    assert offered("sued")[1] != offered("lawsuit")[1]
     assert offered("closed") is None
     clusters = lead.clusters()
-    assert ("evacuate" in clusters["Rescue"], clusters["Wound"], "Close" in clusters) == (
+    assert ("evacuate" in clusters["Rescue"], clusters["Lawsuit"], "Close" in clusters) == (
         True,
-        ["wound"],
+        ["lawsuit"],
         False,
     )
 
     for words in ("dismissed", "split in two", "merged into the cluster", "merged into the type"):
         lead.undo(words)
     assert offered("closed")[0] == offered("protested")[0] == "New type"
-    assert offered("injured") == offered("wounded")
+    assert offered("sued") == offered("lawsuit")
     assert offered("evacuated") != offered("rescued")
 
 
@@ -164,14 +164,21 @@ def test_a_typed_promotion_can_wait_for_approval(stack, project, lead):
 
 
 def test_search_makes_a_type_then_rollback_cancel_and_retrain(stack, project, lead, offered):
-    before, old = stack.settle(project), offered("earthquake")
+    def fresh_round(words):
+        """The round behind the pre-labels of a task that is opened now for the first time."""
+        stored = {prediction["task"] for prediction in stack.predictions(project)}
+        tasks = (stack.task_with(project, words, skip) for skip in range(20))
+        task = next(t for t in tasks if t["id"] not in stored and t["predictions"][0]["result"])
+        return task["predictions"][0]["result"][0]["meta"]["round"]
+
+    before = stack.settle(project)
     lead.go("search?q=earthquakes")
     for box in lead.page.locator("[data-all]").all():
         box.check()
     lead.page.get_by_label("Name of the type").fill("Quake")
     lead.press("Make a type…")
     lead.confirm("Make the type")
-    assert offered("earthquake") == ("Quake", None) != old
+    assert offered("earthquake") == ("Quake", None)
 
     lead.go("training")
     row = lead.page.locator("#rounds tr").filter(
@@ -181,7 +188,7 @@ def test_search_makes_a_type_then_rollback_cancel_and_retrain(stack, project, le
     assert "does not know Quake" in lead.confirm("Roll back")
     stack.accept(stack.task_with(project, " killed "))
     assert stack.settle(project) == before
-    assert offered("earthquake") == old
+    assert fresh_round(" arrested ") == before
     expect(lead.page.locator("#rounds")).to_contain_text("held after a rollback", timeout=30_000)
 
     lead.press("Retrain")
@@ -191,8 +198,7 @@ def test_search_makes_a_type_then_rollback_cancel_and_retrain(stack, project, le
     expect(lead.page.locator("#stage")).to_contain_text("Learning", timeout=60_000)
     expect(lead.page.locator("#stage")).to_contain_text("is published", timeout=120_000)
     newest = stack.settle(project)
-    assert newest > before
-    assert offered("earthquake") == ("Quake", None)
+    assert fresh_round(" elected ") == newest > before
 
 
 def test_the_map_the_keyboard_and_export(stack, project, lead):
@@ -209,6 +215,7 @@ def test_the_map_the_keyboard_and_export(stack, project, lead):
         True,
     ]
 
+    stack.accept(stack.task_with(project, " injured "))
     lead.page.keyboard.press("7")
     with lead.page.expect_download() as download:
         lead.page.get_by_label("Download Corpus lines").click()
