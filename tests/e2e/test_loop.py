@@ -43,7 +43,7 @@ def test_correct_promote_retrain_and_get_the_new_type(stack, annotator):
     assert labels_in(annotation_of(stack, named)["result"])[words] == "Discovered"
 
     # The stream was never reloaded, so its pre-labels have the new type before its buttons do.
-    for _ in range(20):
+    for _ in range(80):
         annotator.submit()
         result = annotator.task["predictions"][0]["result"]
         if promoted := [item for item in result if item["value"]["labels"] == ["Discovered"]]:

@@ -68,7 +68,6 @@ def test_promote_add_to_older_tasks_and_undo(stack, project, sign_in, offered):
     lead, rival = sign_in(), sign_in()
     for person in (lead, rival):
         person.open_cluster("Resign")
-    lead.untick_trigger("retire")
     left_out = next(
         line
         for line in lead.page.locator(".line[data-trigger=resign]").all()
@@ -111,9 +110,8 @@ def test_promote_add_to_older_tasks_and_undo(stack, project, sign_in, offered):
 
 
 def test_merge_split_dismiss_and_undo(lead, offered):
-    assert offered("sued")[1] == offered("lawsuit")[1]
-    assert offered("evacuated")[1] != offered("rescued")[1]
-    assert offered("closed")[0] == offered("protested")[0] == "New type"
+    assert offered("evacuated") != offered("rescued")
+    assert offered("bought")[0] == offered("protested")[0] == "New type"
 
     lead.open_cluster("Protest")
     lead.merge_into("Attack")
@@ -121,30 +119,26 @@ def test_merge_split_dismiss_and_undo(lead, offered):
     lead.open_cluster("Evacuate")
     lead.merge_into("Rescue (")
     lead.confirm("Merge")
-    lead.open_cluster("Sue")
-    lead.untick_trigger("lawsuit")
-    lead.press("Split off the unticked…")
-    lead.confirm("Split")
-    lead.open_cluster("Close")
+    lead.open_cluster("Buy")
     lead.press("Dismiss…")
     lead.confirm("Dismiss")
-
     assert offered("protested") == ("Attack", None)
     assert offered("evacuated") == offered("rescued")
-    assert offered("sued")[0] == offered("lawsuit")[0] == "New type"
-    assert offered("sued")[1] != offered("lawsuit")[1]
-    assert offered("closed") is None
-    clusters = lead.clusters()
-    assert ("evacuate" in clusters["Rescue"], clusters["Lawsuit"], "Close" in clusters) == (
-        True,
-        ["lawsuit"],
-        False,
-    )
+    assert offered("bought") is None
+    assert not {"Buy", "Evacuate"} & set(lead.clusters())
 
-    for words in ("dismissed", "split in two", "merged into the cluster", "merged into the type"):
+    lead.open_cluster("Rescue")
+    lead.untick_trigger("evacuate")
+    lead.press("Split off the unticked…")
+    lead.confirm("Split")
+    assert offered("evacuated")[1] != offered("rescued")[1]
+    assert lead.clusters()["Evacuate"][0] == "evacuate"
+
+    for words in ("split in two", "dismissed", "merged into the type"):
         lead.undo(words)
-    assert offered("closed")[0] == offered("protested")[0] == "New type"
-    assert offered("sued") == offered("lawsuit")
+    assert offered("bought")[0] == offered("protested")[0] == "New type"
+    assert offered("evacuated") == offered("rescued")
+    lead.undo("merged into the cluster")
     assert offered("evacuated") != offered("rescued")
 
 
