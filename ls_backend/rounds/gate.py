@@ -38,10 +38,9 @@ def judge(workspace: Workspace, snapshot: Snapshot, trained: Trained) -> Judgeme
         return Judgement(figures)
     return Judgement(
         figures,
-        f"Its held-out F1 is {report.classification.f1:.1f}, clearly below the "(
-            f"{evaluate(old).classification.f1:.1f} of round {workspace.project.published} on "
-            "the same tasks."
-        ),
+        f"Its held-out F1 is {report.classification.f1:.1f}, clearly below the "
+        f"{evaluate(old).classification.f1:.1f} of round {workspace.project.published} "
+        "on the same tasks.",
     )
 
 
