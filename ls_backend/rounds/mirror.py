@@ -92,6 +92,11 @@ class Mirror:
     def tasks(self, ids: Iterable[int] | None = None) -> list[Task]:
         return self._find() if ids is None else self._find(_tasks.c.id.in_(set(ids)))
 
+    def texts(self, ids: Iterable[int]) -> dict[int, str]:
+        query = select(_tasks.c.id, _tasks.c.text).where(_tasks.c.id.in_(set(ids)))
+        with self._engine.connect() as connection:
+            return {row.id: row.text for row in connection.execute(query)}
+
     def using(self, label: str) -> list[Task]:
         """At least the submitted tasks whose annotations hold this label."""
         quoted = json.dumps(label, ensure_ascii=False)

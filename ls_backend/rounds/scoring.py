@@ -50,7 +50,6 @@ def score(
         "types": detector.types,
         "silent": detector.calibration.silent_types,
         "labelled": labelled,
-        "pre_labelled": Counter(mention.type for mention in seen),
         **_treatment(snapshot, config),
     }
     done_texts = [task.text for task in tasks if task.annotations]

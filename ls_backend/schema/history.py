@@ -1,7 +1,5 @@
 """The recorded actions: what each did, and taking one back or deciding on one that waits."""
 
-import time
-
 from sqlalchemy import select, update
 
 from ls_backend.jobs.queue import cancel_round, request_round
@@ -145,7 +143,6 @@ def roll_back(workspace: Workspace, number: int) -> None:
                     state="applied",
                     name=str(number),
                     target=project.published,
-                    made_at=time.time(),
                 )
             )
         workspace.update(published=number, held=workspace.config.types)

@@ -60,7 +60,7 @@ def find_senses(workspace: Workspace, tasks: Iterable[int], query: str) -> list[
         return []
     from model.induction.geometry import senses
 
-    texts = {task.id: task.text for task in workspace.mirror.tasks(m.task for m in mentions)}
+    texts = workspace.mirror.texts(mention.task for mention in mentions)
     groups = [
         [mentions[i] for i in own]
         for own in senses(_vectors(workspace, mentions, context_only=True))
@@ -70,7 +70,7 @@ def find_senses(workspace: Workspace, tasks: Iterable[int], query: str) -> list[
 
 
 def _current(workspace: Workspace, mentions: list[Mention]) -> list[Mention]:
-    texts = {task.id: task.text for task in workspace.mirror.tasks(m.task for m in mentions)}
+    texts = workspace.mirror.texts(mention.task for mention in mentions)
     return [m for m in mentions if texts.get(m.task, "")[m.start : m.end] == m.words]
 
 
@@ -82,6 +82,6 @@ def _vectors(
         raise EventscoutError("The first round has not finished yet. Try again in a moment.")
     from model.induction.geometry import embed
 
-    texts = {task.id: task.text for task in workspace.mirror.tasks(m.task for m in mentions)}
+    texts = workspace.mirror.texts(mention.task for mention in mentions)
     places = [(texts[mention.task], mention.start, mention.end) for mention in mentions]
     return embed(detector, places, workspace.backend.model_lock, context_only=context_only)

@@ -44,7 +44,7 @@ class Line:
 
 def lines_of(mentions: Sequence[Mention]) -> list[Line]:
     """A mention whose task has since been deleted or edited shows without its context."""
-    texts = {task.id: task.text for task in workspace().mirror.tasks(m.task for m in mentions)}
+    texts = workspace().mirror.texts(mention.task for mention in mentions)
     lines = []
     for mention in mentions:
         quote = Quote.of(texts.get(mention.task, ""), mention.start, mention.end, CONTEXT)
