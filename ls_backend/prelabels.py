@@ -11,7 +11,7 @@ from ls_backend.rounds.verdicts import overlay, verdicts_by_task
 from ls_backend.store.tables import IN_FORCE, Action, Offer, Project, SeenType
 from ls_backend.studio.config import Config
 from ls_backend.studio.regions import Json, read_regions, write_regions
-from model.corpus import Event
+from ls_backend.studio.roles import write_arguments
 from model.induction.cluster import Cluster
 
 RELOAD_HINT_SECONDS = 86400
@@ -26,12 +26,6 @@ def pre_label(
     detector = backend.detector(project)
     if detector is None or project.published is None:
         return {task: [] for task in texts}
-    readable = [text if len(text) <= LONGEST_TEXT else "" for text in texts.values()]
-    predicted: list[list[Event]] = []
-    for start in range(0, len(readable), TASKS_PER_TURN):
-        with backend.model_lock:
-            predicted += detector.predict(readable[start : start + TASKS_PER_TURN])
-        time.sleep(0)
     notes: dict[int | str, list[str]] = {c.id: _summary(c) for c in detector.clusters if c.shown}
     with backend.store() as session:
         recent = SeenType.since > time.time() - RELOAD_HINT_SECONDS
@@ -43,10 +37,22 @@ def pre_label(
         dismissals = select(Action.cluster).filter_by(project_id=project.id, kind="dismiss")
         dismissed = set(session.scalars(dismissals.where(Action.state.in_(IN_FORCE))))
     verdicts, results = verdicts_by_task(backend, project, texts, confirmed_only=True), {}
-    for (task, text), events in zip(texts.items(), predicted, strict=True):
-        wanted = [event for event in events if event.cluster not in dismissed]
-        events = overlay(wanted, text, verdicts.get(task, ()))
-        results[task] = write_regions(events, text, config, project.published, notes)
+    roles, tasks = backend.role_labeller(project) if config.has_roles else None, list(texts)
+    for start in range(0, len(tasks), TASKS_PER_TURN):
+        turn = tasks[start : start + TASKS_PER_TURN]
+        own = [texts[task] if len(texts[task]) <= LONGEST_TEXT else "" for task in turn]
+        with backend.model_lock:
+            events = [
+                overlay(
+                    [e for e in found if e.cluster not in dismissed], text, verdicts.get(task, ())
+                )
+                for task, text, found in zip(turn, own, detector.predict(own), strict=True)
+            ]
+            events = roles.label(own, events) if roles else events
+        for task, text, found in zip(turn, own, events, strict=True):
+            results[task] = write_regions(found, text, config, project.published, notes)
+            results[task] += write_arguments(found, text, config)
+        time.sleep(0)
     return results
 
 

@@ -17,6 +17,27 @@ class Span(BaseModel):
     def overlaps(self, other: "Span") -> bool:
         return self.start < other.end and other.start < self.end
 
+    def likeness(self, start: int, end: int) -> float:
+        """The share of the two spans' union that both cover."""
+        shared = min(self.end, end) - max(self.start, start)
+        return max(shared, 0) / (max(self.end, end) - min(self.start, start))
+
+
+class Argument(Span):
+    role: str = Field(min_length=1)
+    label: str | None = None
+    """The span's own label, in a project that names roles on the links instead."""
+
+
+class Seed(BaseModel):
+    """The labelled mention from which a label was projected."""
+
+    model_config = ConfigDict(frozen=True)
+
+    id: str | int | None
+    start: int
+    end: int
+
 
 class Event(Span):
     type: str = Field(min_length=1)
@@ -24,6 +45,9 @@ class Event(Span):
     cluster: int | None = None
     weight: float = Field(default=1, gt=0, le=1)
     """Below 1 for an example that no person has confirmed."""
+    arguments: tuple[Argument, ...] = ()
+    seed: Seed | None = None
+    """Set on a projection that nobody has reviewed."""
 
     @property
     def key(self) -> tuple[int, int, str]:
@@ -58,7 +82,8 @@ class Document(BaseModel):
 
     @model_validator(mode="after")
     def _spans_lie_in_the_text(self) -> Self:
-        for span in (*(self.events or ()), *self.rejected, *self.disputed, *self.pinned):
+        events = [span for event in self.events or () for span in (event, *event.arguments)]
+        for span in (*events, *self.rejected, *self.disputed, *self.pinned):
             if not span.start < span.end <= len(self.text):
                 raise ValueError(
                     f"the span {span.start}-{span.end} does not fit a text of "
@@ -85,4 +110,5 @@ def text_hash(text: str) -> int:
 
 
 def is_held_out(document: Document) -> bool:
-    return document.is_annotated and text_hash(document.text) % 5 == 0
+    projected = any(event.seed for event in document.events or ())
+    return document.is_annotated and not projected and text_hash(document.text) % 5 == 0

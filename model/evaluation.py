@@ -10,6 +10,9 @@ from model.arrays import Array
 from model.corpus import NEW_TYPE, Document, Event
 from model.errors import EventscoutError
 
+FEWEST_HELD_OUT = 50
+"""Below this many held-out mentions, a comparison shows nothing."""
+
 
 @dataclass
 class Counts:

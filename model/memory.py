@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 import torch
 from pydantic import BaseModel
 from torch import Tensor
-from torch.nn.functional import normalize
 
 from model.corpus import NEW_TYPE, Document, Event, Span
 from model.encoding.space import Vectors
@@ -75,7 +74,7 @@ class Memory:
                         (rows, Correction(lemmas=_lemmas(vectors, rows), right=name, wrong=wrong))
                     )
         found = sorted(found, key=lambda item: not item[1].wrong)[:MOST_CORRECTIONS]
-        memory = cls([c for _, c in found], _contexts(vectors, [rows for rows, _ in found]).half())
+        memory = cls([c for _, c in found], vectors.contexts([rows for rows, _ in found]).half())
         memory._limit_reach(documents, vectors)
         return memory
 
@@ -126,7 +125,7 @@ class Memory:
                 key = tuple(table.lemmas[lemma] for lemma in lemma_of[row : row + length])
                 if key in self._by_lemmas and row + length <= table.offsets[table.text_of[row] + 1]:
                     places[key].append(range(row, row + length))
-        contexts = _contexts(vectors, [run for runs in places.values() for run in runs])
+        contexts = vectors.contexts([run for runs in places.values() for run in runs])
         parts = contexts.split([len(runs) for runs in places.values()])
         for (key, runs), part in zip(places.items(), parts, strict=False):
             own = self._by_lemmas[key]
@@ -151,8 +150,3 @@ def corrected(events: Sequence[Event], span: Span, correction: Correction) -> li
 def _lemmas(vectors: Vectors, rows: range) -> tuple[str, ...]:
     table = vectors.table
     return tuple(table.lemmas[lemma] for lemma in table.lemma_of[rows.start : rows.stop].tolist())
-
-
-def _contexts(vectors: Vectors, mentions: Sequence[range]) -> Tensor:
-    """The part of v that differs between mentions of the same lemmas."""
-    return normalize(vectors.of_mentions(mentions)[:, : vectors.table.context.shape[1]], dim=1)

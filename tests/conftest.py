@@ -5,9 +5,11 @@ from transformers import BertConfig, BertModel, BertTokenizer
 
 from ls_backend.demo.corpus import SEEN_TYPES, built_in, fully_labelled
 from model.encoding.encoder import Encoder
+from model.projection.parser import HOW_TO_GET_ROLES, Parser, has_parser
 from model.settings import DEFAULT_ENCODER
 from model.text.tokens import tokenize
 from model.training.trainer import train
+from tests.support.needs import require
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -54,3 +56,9 @@ def encoder():
 @pytest.fixture(scope="session")
 def demo_detector(encoder):
     return train(built_in(), encoder, types=SEEN_TYPES).detector
+
+
+@pytest.fixture(scope="session")
+def parser():
+    require(has_parser(), HOW_TO_GET_ROLES)
+    return Parser({})

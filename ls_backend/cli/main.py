@@ -2,7 +2,7 @@ import sys
 
 import typer
 
-from ls_backend.cli import on_files, on_projects
+from ls_backend.cli import expanding, on_files, on_projects
 from model.errors import EventscoutError
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
 )
 app.add_typer(on_projects.commands)
 app.add_typer(on_files.commands)
+app.add_typer(expanding.commands)
 
 
 def main() -> None:

@@ -64,6 +64,9 @@ def serve(
 def connect(
     project: Project,
     labels_tag: LabelsTag = None,
+    roles: Annotated[
+        bool, typer.Option("--roles", help="Add labels for arguments, such as Agent and Place.")
+    ] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask on a terminal.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the changes.")] = False,
 ) -> None:
@@ -73,8 +76,10 @@ def connect(
     """
     from ls_backend.studio.wiring import Wiring
 
-    wiring = Wiring(load_settings(), project, labels_tag)
+    wiring = Wiring(load_settings(), project, labels_tag, roles=roles)
     broken = [link for link in wiring.links() if link.change]
+    if not roles and not wiring.has_roles():
+        print(f"To label roles as well, run `eventscout connect {project} --roles`.")
     if not broken:
         print(f"Project {project} is connected: nothing to change.")
         return
@@ -133,12 +138,6 @@ def export(
     from ls_backend.backend import Backend
     from ls_backend.rounds.workspace import Workspace
 
-    backend = Backend(load_settings())
-    about = backend.studio.project(project)
-    if backend.project(project) is None:
-        raise EventscoutError(
-            f"Project {project} is not in {backend.settings.model_dir}: use the backend's "
-            f"MODEL_DIR, or run `eventscout connect {project}`."
-        )
-    for part in exporting.export(Workspace.of(backend, about), kind, new_type=new_type):
+    workspace = Workspace.connected(Backend(load_settings()), project)
+    for part in exporting.export(workspace, kind, new_type=new_type):
         sys.stdout.buffer.write(part.encode())

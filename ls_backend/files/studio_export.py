@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ls_backend.studio.agreement import Opinion, agree
-from ls_backend.studio.config import TRIGGER_TAG, name_key
+from ls_backend.studio.config import ROLE_TAG, TRIGGER_TAG, name_key
 from ls_backend.studio.regions import Json, read_regions
+from ls_backend.studio.roles import with_arguments
 from model.corpus import NEW_TYPE, Document, Event
 from model.errors import EventscoutError
 
@@ -56,13 +57,16 @@ def read_tasks(
 
 def _opinion(annotation: Json, text: str, control: str, spelling: dict[str, str]) -> Opinion:
     events: list[Event] = []
-    for region in read_regions(annotation.get("result") or (), text, control, {}):
+    result = annotation.get("result") or ()
+    others: dict[str, dict[str, str]] = {i.get("from_name") or control: {} for i in result}
+    others.pop(control, None)
+    for region in with_arguments(read_regions(result, text, control, {}), result, text, others):
         name = (
             spelling.setdefault(name_key(region.typed_name), region.typed_name)
             if region.typed_name
             else region.event.type
         )
-        events.append(Event(type=name, start=region.event.start, end=region.event.end))
+        events.append(region.event.model_copy(update={"type": name, "cluster": None}))
     started_from = (annotation.get("prediction") or {}).get("result") or ()
     # Our predictions change in place, so an export's copy may be newer than what was on screen.
     offers = [r for r in read_regions(started_from, text, control, {}) if r.round is None]
@@ -87,10 +91,11 @@ def _control(tasks: Sequence[Json], wanted: str | None) -> str:
     spans = [span for task in tasks for span in _spans(task)]
     names = sorted({span["from_name"] for span in spans})
     ours = sorted({span["from_name"] for span in spans if NEW_TYPE in span["value"]["labels"]})
+    plain = [name for name in names if not ROLE_TAG.search(name)]
     options = (
         [[n for n in names if n == wanted]]
         if wanted
-        else [names or [""], ours, list(filter(TRIGGER_TAG.search, names))]
+        else [names or [""], ours, plain, list(filter(TRIGGER_TAG.search, plain))]
     )
     for option in options:
         if len(option) == 1:

@@ -9,11 +9,9 @@ from ls_backend.studio.regions import Json
 from model.corpus import Document
 from model.detector import Detector
 from model.errors import EventscoutError
-from model.evaluation import Pair, evaluate, is_clearly_worse
+from model.evaluation import FEWEST_HELD_OUT, Pair, evaluate, is_clearly_worse
 from model.storage import load_detector
 from model.training.trainer import Trained
-
-FEWEST_MENTIONS = 50
 
 
 @dataclass
@@ -27,11 +25,15 @@ def judge(workspace: Workspace, snapshot: Snapshot, trained: Trained) -> Judgeme
     new = _predict(trained.trial, trained.held_out)
     report = evaluate(new)
     annotated = sum(document.is_annotated for document in snapshot.documents)
-    figures = asdict(report) | {"annotated": annotated, "tasks": len(snapshot.documents)}
+    figures = asdict(report) | {
+        "annotated": annotated,
+        "tasks": len(snapshot.documents),
+        "projections": trained.projections,
+    }
     if workspace.project.held == snapshot.types:
         return Judgement(figures, f"Round {workspace.project.published} is held after a rollback.")
     previous = _published_trial(workspace, snapshot)
-    if previous is None or report.classification.gold < FEWEST_MENTIONS:
+    if previous is None or report.classification.gold < FEWEST_HELD_OUT:
         return Judgement(figures)
     old = _predict(previous, trained.held_out)
     if not is_clearly_worse(new, old):

@@ -24,6 +24,7 @@ from ls_backend.store.database import sqlite_engine
 from ls_backend.studio.client import Studio, where
 from ls_backend.studio.config import Config
 from ls_backend.studio.regions import Json, Region, read_regions
+from ls_backend.studio.roles import with_arguments
 from model.text.search import search_key
 
 INCLUDE = (
@@ -59,7 +60,10 @@ class Annotation(BaseModel):
     parent_prediction: int | None = None
 
     def regions(self, text: str, config: Config) -> list[Region]:
-        return read_regions(self.result or (), text, config.control, config.labels)
+        triggers = read_regions(self.result or (), text, config.control, config.labels)
+        if not config.has_roles:
+            return triggers
+        return with_arguments(triggers, self.result or (), text, config.argument_labels)
 
 
 class Task(BaseModel):
@@ -96,6 +100,10 @@ class Mirror:
         query = select(_tasks.c.id, _tasks.c.text).where(_tasks.c.id.in_(set(ids)))
         with self._engine.connect() as connection:
             return {row.id: row.text for row in connection.execute(query)}
+
+    def annotated(self) -> set[int]:
+        with self._engine.connect() as connection:
+            return set(connection.scalars(select(_tasks.c.id).where(_tasks.c.annotated)))
 
     def using(self, label: str) -> list[Task]:
         """At least the submitted tasks whose annotations hold this label."""

@@ -91,7 +91,5 @@ def _stored_predictions(workspace: Workspace) -> dict[int, list[Json]]:
 
 def _shown(result: Sequence[Json]) -> list[object]:
     """What an annotator would act on. A new round or a new count alone is not worth a write."""
-    return [
-        (item.get("from_name"), item.get("value"), (item.get("meta") or {}).get("cluster"))
-        for item in result
-    ]
+    keys = "from_name", "value", "from_id", "to_id", "labels"
+    return [(*map(item.get, keys), (item.get("meta") or {}).get("cluster")) for item in result]

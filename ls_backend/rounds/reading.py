@@ -1,7 +1,6 @@
 """The first stage of a round: catch up with Label Studio, and carry out changes to the schema."""
 
 import hashlib
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -16,6 +15,7 @@ from ls_backend.schema.history import actions_of
 from ls_backend.schema.typed import record_typed_actions
 from ls_backend.store.tables import ABSORBING, IN_FORCE, Action, Start
 from model.corpus import Document
+from model.hooks import Progress
 
 
 @dataclass
@@ -57,7 +57,7 @@ class Snapshot:
 
 def catch_up(
     workspace: Workspace,
-    progress: Callable[[int, int], None] = lambda *_: None,
+    progress: Progress = lambda *_: None,
     *,
     thorough: bool = False,
 ) -> list[Task]:
@@ -69,21 +69,35 @@ def catch_up(
     return workspace.mirror.tasks()
 
 
-def read(workspace: Workspace, progress: Callable[[int, int], None], *, thorough: bool) -> Snapshot:
-    backend, tasks = workspace.backend, catch_up(workspace, progress, thorough=thorough)
+def read(workspace: Workspace, progress: Progress, *, thorough: bool) -> Snapshot:
+    """The caller holds the workspace's lock."""
+    tasks = catch_up(workspace, progress, thorough=thorough)
     with workspace.decision_lock:
+        # Before a promotion can pass for an original type.
         record_types(workspace)
-        record_starts(workspace, tasks)
         record_typed_actions(workspace, tasks)
     if settle_actions(workspace, tasks):
         tasks = catch_up(workspace, progress)
+    return _snapshot(workspace, tasks)
+
+
+def look(workspace: Workspace) -> Snapshot:
+    """The project as it is now, with nothing carried out."""
+    with workspace.lock:
+        return _snapshot(workspace, catch_up(workspace))
+
+
+def _snapshot(workspace: Workspace, tasks: list[Task]) -> Snapshot:
+    backend = workspace.backend
     with workspace.decision_lock:
         starts, since = record_starts(workspace, tasks), record_types(workspace)
         actions, verdicts = actions_of(workspace), verdicts_by_task(backend, workspace.project)
     readable = [task for task in tasks if task.is_readable]
     documents = documents_of(workspace, readable, starts, since, verdicts)
     shaping = [
-        a.id for a in actions if a.state in IN_FORCE and a.kind not in ("name", "add", "rollback")
+        a.id
+        for a in actions
+        if a.state in IN_FORCE and a.kind not in ("name", "add", "review", "rollback")
     ]
     schema = repr((list(since), shaping, backend.settings.eventscout_encoder)).encode()
     return Snapshot(

@@ -1,11 +1,13 @@
 """A round: read, train, evaluate, score, publish."""
 
+from contextlib import suppress
 from functools import partial
 
 from sqlalchemy import func, select
 
 from ls_backend.backend import Backend
 from ls_backend.jobs.queue import request_round
+from ls_backend.rounds import projections
 from ls_backend.rounds.gate import judge
 from ls_backend.rounds.publishing import publish_queue
 from ls_backend.rounds.reading import Snapshot, catch_up, read
@@ -15,10 +17,13 @@ from ls_backend.rounds.workspace import Workspace
 from ls_backend.store.tables import ClusterRecord, Round
 from ls_backend.studio.client import VERSION
 from model.errors import EventscoutError
+from model.hooks import StageProgress
 from model.induction.cluster import Cluster
-from model.training.trainer import StageProgress, Trained, train
+from model.training.trainer import Trained, train
 
 CLUSTER_MEMORY_ROUNDS = 50
+FEW_MENTIONS = 1000
+"""With more labelled than this, projections are not worth the trial that tests them."""
 
 
 class Cancelled(Exception):
@@ -52,6 +57,11 @@ def run_round(backend: Backend, studio_id: int, *, forced: bool, progress: Stage
             outcome = "The round was cancelled."
         if not publish_queue(workspace, catch_up(workspace), partial(progress, "publishing")):
             request_round(backend.store, studio_id)
+        index = workspace.index()
+        if index.exists and not (index.folder / projections.FILE).exists():
+            with suppress(Cancelled):
+                projected = projections.project_labels(workspace, snapshot.documents, progress)
+                projections.store_projections(index.folder, snapshot.documents, projected)
     return outcome
 
 
@@ -76,8 +86,13 @@ def _train(workspace: Workspace, snapshot: Snapshot, progress: StageProgress) ->
         free = ClusterRecord.id.not_in(snapshot.absorbed)
         known = session.scalars(select(ClusterRecord.description).where(ours, recent, free)).all()
         highest = session.scalar(select(func.max(ClusterRecord.id)).where(ours))
+    documents = snapshot.documents
+    if sum(len(document.events or ()) for document in documents) <= FEW_MENTIONS:
+        documents = projections.with_projections(
+            documents, projections.newest_projections(workspace)[1]
+        )
     return train(
-        snapshot.documents,
+        documents,
         workspace.backend.encoder(),
         types=snapshot.types,
         known_clusters=[Cluster(**description) for description in known if description],

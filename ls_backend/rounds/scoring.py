@@ -12,6 +12,7 @@ from ls_backend.studio.config import Config
 from model.corpus import NEW_TYPE, Document, Event
 from model.detector import Detector, Reading
 from model.evaluation import is_near
+from model.projection.roles import role_seeds
 from model.selection import select
 
 ORDER_LENGTH = 200
@@ -50,6 +51,7 @@ def score(
         "types": detector.types,
         "silent": detector.calibration.silent_types,
         "labelled": labelled,
+        "seeds": [seed.to_line() for seed in role_seeds(documents)],
         **_treatment(snapshot, config),
     }
     done_texts = [task.text for task in tasks if task.annotations]

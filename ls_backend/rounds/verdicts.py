@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from ls_backend.backend import Backend
 from ls_backend.store.tables import ABSORBING, IN_FORCE, Action, Project, Verdict
-from model.corpus import NEW_TYPE, Document, Event, Pin, Rejection, Span
+from model.corpus import NEW_TYPE, Argument, Document, Event, Pin, Rejection, Span
 
 UNCONFIRMED_WEIGHT = 0.5
 MOST_IDS = 500
@@ -54,7 +54,9 @@ def with_verdicts(document: Document, verdicts: Sequence[Verdict]) -> Document:
         ):
             fields = {"type": verdict.type, "start": span.start, "end": span.end, "weight": weight}
             if verdict.accepted:
-                events.append(Event.model_validate(fields))
+                events.append(
+                    Event.model_validate(fields | {"arguments": _roles(document.text, verdict)})
+                )
             else:
                 rejected.append(Rejection.model_validate(fields))
     if not verdicts:
@@ -71,7 +73,13 @@ def with_verdicts(document: Document, verdicts: Sequence[Verdict]) -> Document:
 def overlay(events: Sequence[Event], text: str, verdicts: Sequence[Verdict]) -> list[Event]:
     """Pre-labels with what a person confirmed put in, and what they turned down taken out."""
     for verdict in reversed(_still_in(text, verdicts)):
-        own = Event(type=verdict.type, start=verdict.start, end=verdict.end, score=1)
+        own = Event(
+            type=verdict.type,
+            start=verdict.start,
+            end=verdict.end,
+            score=1,
+            arguments=_roles(text, verdict),
+        )
         events = [
             e
             for e in events
@@ -83,3 +91,11 @@ def overlay(events: Sequence[Event], text: str, verdicts: Sequence[Verdict]) -> 
 
 def _still_in(text: str, verdicts: Sequence[Verdict]) -> list[Verdict]:
     return [verdict for verdict in verdicts if text[verdict.start : verdict.end] == verdict.words]
+
+
+def _roles(text: str, verdict: Verdict) -> tuple[Argument, ...]:
+    return tuple(
+        Argument(role=own["role"], label=own["label"], start=own["start"], end=own["end"])
+        for own in verdict.arguments or ()
+        if text[own["start"] : own["end"]] == own["words"]
+    )

@@ -33,6 +33,17 @@ class Workspace:
             project.title, project.label_config = about["title"], about["label_config"]
         return cls(backend, project)
 
+    @classmethod
+    def connected(cls, backend: Backend, studio_id: int) -> "Workspace":
+        """For a command that is run beside the backend, and needs its files."""
+        about = backend.studio.project(studio_id)
+        if backend.project(studio_id) is None:
+            raise EventscoutError(
+                f"Project {studio_id} is not in {backend.settings.model_dir}: use the backend's "
+                f"MODEL_DIR, or run `eventscout connect {studio_id}`."
+            )
+        return cls.of(backend, about)
+
     @property
     def config(self) -> Config:
         return parse_config(self.project.label_config)

@@ -11,7 +11,7 @@ from model.errors import EventscoutError
 CONSUMING = (*ABSORBING, "dismiss")
 """The kinds of action after which a cluster is no longer proposed."""
 
-LABELLING = ("promote", "merge", "vote", "name", "add")
+LABELLING = ("promote", "merge", "vote", "name", "add", "review")
 """The kinds whose `name` is a label."""
 
 _SENTENCES = {
@@ -24,6 +24,7 @@ _SENTENCES = {
     "split": "{source}{will} split in two",
     "dismiss": "{source}{will} dismissed",
     "add": "Older tasks{will} reviewed for “{name}”",
+    "review": "Projections of “{name}”{will} reviewed",
     "rollback": "Pre-labels rolled back to round {name}",
 }
 

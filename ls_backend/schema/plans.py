@@ -7,6 +7,7 @@ from sqlalchemy import func, select
 
 from ls_backend.rounds.index import Mention
 from ls_backend.rounds.mirror import Task
+from ls_backend.rounds.projections import Projection
 from ls_backend.rounds.workspace import Workspace
 from ls_backend.schema.history import (
     CONSUMING,
@@ -173,6 +174,27 @@ def plan_additions(workspace: Workspace, name: str, selection: Selection) -> Pla
         refusals,
         edits,
     )
+
+
+def plan_review(
+    workspace: Workspace, name: str, accepted: Sequence[Projection], rejected: Sequence[Projection]
+) -> Plan:
+    if name not in workspace.config.types or not (accepted or rejected):
+        raise EventscoutError(f"There is nothing left to review for “{name}”.")
+    texts = workspace.mirror.texts(own.task for own in accepted)
+    verdicts = [verdict(own.mention, name, accepted=False, confirmed=True) for own in rejected]
+    for own in accepted:
+        verdicts.append(verdict(own.mention, name, confirmed=True))
+        verdicts[-1].arguments = [
+            argument.model_dump() | {"words": texts[own.task][argument.start : argument.end]}
+            for argument in own.event.arguments
+        ]
+    changes = [
+        f"{count(len(accepted), 'projection')} will teach “{name}”, and show as pre-labels.",
+        f"{count(len(rejected), 'rejected projection')} will teach what it is not, and not return.",
+        "No annotation changes, and the tasks stay open.",
+    ]
+    return Plan(_action("review", name, None), changes, verdicts)
 
 
 def _addition(task: Task, event: Event, config: Config) -> Edit:

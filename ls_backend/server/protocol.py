@@ -13,6 +13,7 @@ from ls_backend.rounds.publishing import UNQUEUED
 from ls_backend.studio.client import VERSION
 from ls_backend.studio.config import parse_config
 from ls_backend.studio.regions import Json
+from model.projection.parser import has_parser
 
 MOST_PREDICTING = 48
 """Fewer than the server has threads, so that /health and webhooks always find one."""
@@ -94,7 +95,11 @@ def protocol(backend: Backend) -> Blueprint:
     @routes.get("/status/<int(max=2147483647):studio_id>")
     def status(studio_id: int) -> Json:
         project = backend.project(studio_id)
-        return {"round": project and project.published, **status_of(backend.store, studio_id)}
+        return {
+            "round": project and project.published,
+            "parser": has_parser(),
+            **status_of(backend.store, studio_id),
+        }
 
     return routes
 

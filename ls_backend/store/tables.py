@@ -157,6 +157,8 @@ class Verdict(Base):
     """False if the mention is not of this type."""
     cluster: Mapped[int | None]
     """If set, the verdict only pins the mention to this cluster."""
+    arguments: Mapped[list[Json] | None] = mapped_column(JSON(none_as_null=True))
+    """The roles of an accepted projection, each with its `words`."""
 
 
 class Edit(Base):

@@ -1,5 +1,6 @@
 """One document from a task's annotations. Ground truth wins; otherwise agreement counts."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -47,7 +48,7 @@ def agree(
         return Document(id=task, text=text)
     marked = {event.key: event for opinion in opinions for event in opinion.events}
     events = [
-        event
+        _with_agreed_roles(event, opinions)
         for _, event in sorted(marked.items())
         if sum(o.marks(event) for o in opinions) > sum(o.opposes(event) for o in opinions)
     ]
@@ -72,3 +73,11 @@ def agree(
             for start, end in sorted({key[:2] for key in marked} - settled)
         ],
     )
+
+
+def _with_agreed_roles(event: Event, opinions: Sequence[Opinion]) -> Event:
+    """A role stands if most of those who mark the trigger give it."""
+    versions = [own for opinion in opinions for own in opinion.events if own.key == event.key]
+    votes = Counter(argument for version in versions for argument in version.arguments)
+    agreed = tuple(argument for argument, count in votes.items() if 2 * count > len(versions))
+    return event if agreed == event.arguments else event.model_copy(update={"arguments": agreed})

@@ -1,5 +1,6 @@
 """What a project's labelling config says about its triggers."""
 
+import dataclasses
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +12,7 @@ from model.errors import EventscoutError
 NAMING_BOX = "eventscout_name"
 LONGEST_NAME = 60
 TRIGGER_TAG = re.compile("trigger|event", re.IGNORECASE)
+ROLE_TAG = re.compile("(?<![a-z])arg|argument|role|participant", re.IGNORECASE)
 _START_TAG = re.compile(rb"""<(?:[^>"']|"[^"]*"|'[^']*')*>""")
 
 
@@ -74,6 +76,14 @@ class Config:
     field: str
     labels: dict[str, str]
     """Each label's name, by what results store for it: its alias, if it has one."""
+    argument_labels: dict[str, dict[str, str]] = dataclasses.field(default_factory=dict)
+    """The same for each <Labels> tag that marks arguments, by the tag's name."""
+    relations: tuple[str, ...] = ()
+    """The roles that a link between two spans can have."""
+
+    @property
+    def has_roles(self) -> bool:
+        return bool(self.argument_labels or self.relations)
 
     @property
     def types(self) -> list[str]:
@@ -126,9 +136,22 @@ def parse_config(xml: str, control: str | None = None) -> Config:
             f'<Text name="{target.name}"> must show one task field that holds the text itself, '
             'as in value="$text".'
         )
+    relations = tuple(
+        r.attributes["value"] for r in root.find("Relation") if "value" in r.attributes
+    )
+    arguments = {
+        other.name: _labels_in(other)
+        for other in root.find(tag.kind)
+        if other is not tag
+        and other.attributes.get("toName") == target.name
+        and (relations or ROLE_TAG.search(other.name))
+    }
+    return Config(tag.name, target.name, value[1:], _labels_in(tag), arguments, relations)
+
+
+def _labels_in(tag: Tag) -> dict[str, str]:
     names = [label.attributes for label in tag.find("Label") if "value" in label.attributes]
-    labels = {label.get("alias") or label["value"]: label["value"] for label in names}
-    return Config(tag.name, target.name, value[1:], labels)
+    return {label.get("alias") or label["value"]: label["value"] for label in names}
 
 
 def trigger_tag(root: Tag, control: str | None = None) -> Tag:
@@ -142,7 +165,8 @@ def trigger_tag(root: Tag, control: str | None = None) -> Tag:
         options = [[tag for tag in tags if tag.name == control]]
     else:
         ours = [t for t in tags if any(c.attributes.get("value") == NEW_TYPE for c in t.find())]
-        options = [ours, tags, [tag for tag in tags if TRIGGER_TAG.search(tag.name)]]
+        plain = [tag for tag in tags if not ROLE_TAG.search(tag.name)]
+        options = [ours, tags, plain, [tag for tag in plain if TRIGGER_TAG.search(tag.name)]]
     for option in options:
         if len(option) == 1:
             return option[0]

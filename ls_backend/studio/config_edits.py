@@ -2,6 +2,7 @@
 
 import re
 from html import escape
+from importlib.resources import files
 from xml.sax.saxutils import quoteattr
 
 from ls_backend.studio.config import NAMING_BOX, Tag, parse_config, parse_tags, trigger_tag
@@ -40,6 +41,20 @@ def with_new_type(xml: str, control: str | None = None) -> str:
         "</View>",
     ]
     return _insert(xml, text.end, "".join(_line_break(xml, text) + line for line in lines))
+
+
+def with_roles(xml: str) -> str:
+    """The config with the argument labels of roles.xml, unless it has roles of its own."""
+    config, root = parse_config(xml), parse_tags(xml)
+    if config.has_roles:
+        return xml
+    template = files(__package__).joinpath("roles.xml").read_text(encoding="utf-8")
+    tag, triggers = parse_tags(template).find("Labels")[1], trigger_tag(root)
+    name = "eventscout_argument" if any(t.name == tag.name for t in root.find()) else tag.name
+    line = _line_break(xml, triggers)
+    labels = template[tag.inner_start : tag.end].replace("\n  ", line)
+    opening = f'<Labels name="{name}" toName={quoteattr(config.target)}>'
+    return _insert(xml, triggers.end, line + opening + labels)
 
 
 def with_workbench_link(xml: str, url: str) -> str:

@@ -6,6 +6,7 @@ from ls_backend.settings import Settings
 from ls_backend.studio.regions import Json
 from ls_backend.studio.wiring import Wiring
 from model.errors import EventscoutError
+from model.projection.parser import HOW_TO_GET_ROLES
 
 Finding = tuple[bool, str]
 
@@ -24,6 +25,11 @@ def examine(settings: Settings, project: int) -> Iterator[Finding]:
         status = wiring.call_backend("GET", f"/status/{project}")
         yield True, "The backend accepts these credentials"
         yield _rounds(status)
+        if wiring.has_roles():
+            yield (
+                status["parser"],
+                "Roles are pre-labelled" if status["parser"] else HOW_TO_GET_ROLES,
+            )
     except EventscoutError as error:
         yield False, str(error)
 

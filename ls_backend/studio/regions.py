@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ls_backend.studio.config import NAMING_BOX, Config
-from model.corpus import NEW_TYPE, Event
+from model.corpus import NEW_TYPE, Event, Span
 from model.text.tokens import trim
 
 Json = dict[str, Any]
@@ -81,16 +81,20 @@ def write_regions(
     return results
 
 
+def region_id(event: Event) -> str:
+    return f"es{event.start}-{event.end}"
+
+
 def span_result(event: Event, text: str, config: Config) -> Json:
+    stored = config.stored(event.type) or event.type
+    return {"id": region_id(event)} | labelled_span(event, text, config, config.control, stored)
+
+
+def labelled_span(span: Span, text: str, config: Config, tag: str, stored: str) -> Json:
+    value = {"start": span.start, "end": span.end, "text": text[span.start : span.end]}
     return {
-        "id": f"es{event.start}-{event.end}",
         "type": "labels",
-        "from_name": config.control,
+        "from_name": tag,
         "to_name": config.target,
-        "value": {
-            "start": event.start,
-            "end": event.end,
-            "text": text[event.start : event.end],
-            "labels": [config.stored(event.type)],
-        },
+        "value": value | {"labels": [stored]},
     }

@@ -15,9 +15,11 @@ import httpx
 from ls_backend.credentials import backend_credentials
 from ls_backend.settings import Settings
 from ls_backend.studio.client import VERSION, Studio, StudioError
+from ls_backend.studio.config import parse_config
 from ls_backend.studio.config_edits import (
     LINK_WORDS,
     with_new_type,
+    with_roles,
     with_workbench_link,
     workbench_link,
 )
@@ -41,7 +43,15 @@ class Link:
 
 
 class Wiring:
-    def __init__(self, settings: Settings, project: int, labels_tag: str | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        project: int,
+        labels_tag: str | None = None,
+        *,
+        roles: bool = False,
+    ) -> None:
+        self.roles = roles
         self.settings, self.project, self.labels_tag = settings, project, labels_tag
         self.studio = Studio(settings)
         self.url = settings.eventscout_backend_url
@@ -63,6 +73,10 @@ class Wiring:
             self._instructions(project),
             *plain,
         ]
+
+    def has_roles(self) -> bool:
+        xml = self.studio.project(self.project)["label_config"]
+        return parse_config(with_new_type(xml, self.labels_tag)).has_roles
 
     def mend(self, links: Sequence[Link]) -> None:
         for link in links:
@@ -161,7 +175,8 @@ class Wiring:
 
     def _config(self, project: Json) -> Link:
         def wired(xml: str) -> str:
-            return with_workbench_link(with_new_type(xml, self.labels_tag), self.workbench_url)
+            xml = with_workbench_link(with_new_type(xml, self.labels_tag), self.workbench_url)
+            return with_roles(xml) if self.roles else xml
 
         def mend() -> None:
             current = self.studio.project(self.project)["label_config"]

@@ -18,6 +18,7 @@ from ls_backend.workbench import (
     cluster_pages,
     explore_pages,
     history_pages,
+    projection_pages,
     training_pages,
     type_pages,
 )
@@ -68,7 +69,14 @@ def add_workbench(app: Flask, backend: Backend) -> None:
         g.workspace, g.status = Workspace(backend, project), status_of(backend.store, g.studio_id)
         g.studio_url = f"{backend.settings.studio_public_url}/projects/{g.studio_id}/data"
 
-    for module in (type_pages, cluster_pages, explore_pages, training_pages, history_pages):
+    for module in (
+        type_pages,
+        cluster_pages,
+        explore_pages,
+        projection_pages,
+        training_pages,
+        history_pages,
+    ):
         module.register(inner)
     pages.register_blueprint(inner)
 

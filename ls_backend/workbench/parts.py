@@ -66,7 +66,9 @@ def confirm(title: str, changes: Sequence[str], button: str, back: str | None = 
     )
 
 
-def propose(plan: Plan, button: str, back: str | None = None) -> ResponseReturnValue:
+def propose(
+    plan: Plan, button: str, back: str | None = None, *, then: str | None = None
+) -> ResponseReturnValue:
     """Show the plan; once confirmed, record it. A merge that was shown as a promotion is shown
     again."""
     last_seen = request.form.get("last_action", 0, int)
@@ -75,4 +77,4 @@ def propose(plan: Plan, button: str, back: str | None = None) -> ResponseReturnV
         return confirm(describe(plan.action, planned=True), plan.changes, button, back)
     action = record(workspace(), plan, last_seen)
     flash(f"{describe(action)}. Label Studio follows with the round that is starting.")
-    return redirect(url_for(".types"), 303)
+    return redirect(then or url_for(".types"), 303)

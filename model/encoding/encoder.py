@@ -1,8 +1,7 @@
 """A frozen Hugging Face encoder that gives each token a vector in its context."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Protocol
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -11,21 +10,11 @@ from torch import Tensor
 
 from model.arrays import Array
 from model.errors import EventscoutError
+from model.hooks import Cache, Progress
 from model.text.tokens import Range, windows
-
-Progress = Callable[[int, int], None]
-"""Called with the work done and the work in all."""
 
 PIECES_PER_BATCH = 1024
 _Window = tuple[int, range]
-
-
-class VectorCache(Protocol):
-    """Where vectors wait between uses. A dict is one."""
-
-    def get(self, key: bytes, /) -> bytes | None: ...
-
-    def update(self, entries: Mapping[bytes, bytes], /) -> None: ...
 
 
 class Encoder:
@@ -34,7 +23,7 @@ class Encoder:
     A token's vector is the mean over its sub-words, kept as one byte a dimension (see `pack`).
     """
 
-    def __init__(self, name: str, cache: VectorCache | None = None) -> None:
+    def __init__(self, name: str, cache: Cache | None = None) -> None:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         try:

@@ -41,15 +41,19 @@ class Space(nn.Module):
         self.register_buffer("lemma_mean", torch.zeros(encoder.word_width))
         self.register_buffer("centre", torch.zeros(self.width))
 
-    def fit(self, table: TokenTable) -> None:
+    def fit(self, table: TokenTable, shrinkage: int = SHRINKAGE) -> None:
         if not len(table):
             return
+
+        def mean(rows: Tensor) -> Tensor:
+            return rows.sum(0) / (len(rows) + shrinkage)
+
         context = unpack(table.context[_thin(torch.arange(len(table)))])
-        self.context_mean = _mean(context)
-        spread = _mean((context - self.context_mean).square()).sqrt()
+        self.context_mean = mean(context)
+        spread = mean((context - self.context_mean).square()).sqrt()
         self.context_spread = spread.clamp(min=0.5 * float(spread.median()) + 1e-6)
-        self.lemma_mean = _mean(table.lemma_vectors)
-        self.centre = _mean(Vectors(self, table)[_thin(table.is_candidate.nonzero()[:, 0])])
+        self.lemma_mean = mean(table.lemma_vectors)
+        self.centre = mean(Vectors(self, table)[_thin(table.is_candidate.nonzero()[:, 0])])
 
     def words(self, vectors: Tensor) -> Tensor:
         return normalize(vectors - self.lemma_mean, dim=1)
@@ -97,13 +101,13 @@ class Vectors:
         sums = torch.zeros(len(mentions), self.space.width).index_add_(0, owner, self[rows])
         return sums / sizes[:, None]
 
+    def contexts(self, mentions: Sequence[range]) -> Tensor:
+        """As unit vectors, the part of v that differs between mentions of the same lemmas."""
+        return normalize(self.of_mentions(mentions)[:, : self.table.context.shape[1]], dim=1)
+
 
 def _thin(rows: Tensor) -> Tensor:
     return rows[:: len(rows) // SAMPLE + 1]
-
-
-def _mean(rows: Tensor) -> Tensor:
-    return rows.sum(0) / (len(rows) + SHRINKAGE)
 
 
 @cache

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 
 from model.corpus import Span
-from model.encoding.encoder import Encoder, Progress
+from model.encoding.encoder import Encoder
+from model.hooks import Progress
 from model.text.lexicon import Entry
 from model.text.tokens import covering, tokenize
 from model.text.words import Cues, describe

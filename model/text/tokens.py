@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
+from itertools import pairwise
 
 import regex
 
@@ -53,6 +54,17 @@ def windows(text: str, tokens: list[Range]) -> list[range]:
             size = stop - start
             result.append(range(start + size * part // parts, start + size * (part + 1) // parts))
     return result
+
+
+def sentences(text: str) -> list[Range]:
+    """They cover the text, however short each is."""
+    cuts = [0, *(match.end() - 1 for match in _SENTENCE_END.finditer(text)), len(text)]
+    return list(pairwise(cuts))
+
+
+def window_around(text: str, tokens: list[Range], offset: int) -> Range:
+    spans = [(tokens[own.start][0], tokens[own.stop - 1][1]) for own in windows(text, tokens)]
+    return next((span for span in spans if offset < span[1]), (0, 0))
 
 
 def trim(text: str, start: int, end: int) -> Range:

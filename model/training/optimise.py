@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, pad
 
-from model.encoding.encoder import Progress
 from model.encoding.space import Vectors
 from model.encoding.table import CUES
+from model.hooks import Progress
 from model.network import losses
 from model.network.joiner import Joiner
 from model.network.ssvqvae import NONE, SSVQVAE, UNSEEN, Inputs

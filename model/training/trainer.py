@@ -5,7 +5,7 @@ The *detector* goes on from the trial with every label, the pool and the unseen 
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -13,11 +13,13 @@ import torch
 from torch import Tensor
 
 from model.calibration import calibrate
-from model.corpus import NEW_TYPE, Document, is_held_out, text_hash
+from model.corpus import NEW_TYPE, Document, Event, is_held_out, text_hash
 from model.detector import Detector, View
 from model.encoding.encoder import Encoder
 from model.encoding.space import Space
 from model.encoding.table import TokenTable
+from model.evaluation import FEWEST_HELD_OUT, Pair, evaluate, is_clearly_worse
+from model.hooks import StageProgress
 from model.induction.cluster import Cluster
 from model.induction.clusters import choose_shown, identify
 from model.induction.codes import group_means, honour_pins, starting_groups
@@ -30,9 +32,6 @@ from model.text.words import language_of
 from model.training.lessons import Example, examples_in, lessons_in
 from model.training.optimise import Objective, fit_joiner, optimise
 
-StageProgress = Callable[[str, int, int], None]
-"""Called with the stage, the work done in it, and its work in all."""
-
 MOST_UNSEEN_MENTIONS = 20_000
 
 
@@ -41,6 +40,8 @@ class Trained:
     detector: Detector
     trial: Detector
     held_out: list[Document]
+    projections: int = 0
+    """How many unreviewed projections it learnt from."""
 
 
 def types_in(documents: Sequence[Document]) -> list[str]:
@@ -58,7 +59,10 @@ def train(
     dismissed: Collection[int] = (),
     progress: StageProgress = lambda *_: None,
 ) -> Trained:
-    """`documents` are labelled, partly labelled and pool texts together."""
+    """`documents` are labelled, partly labelled and pool texts together.
+
+    Projections among them are learnt from only if they clearly help on the held-out texts.
+    """
     settings = settings or Settings()
     documents = _labelled_and_pool_sample(documents, settings)
     texts = [document.text for document in documents]
@@ -68,16 +72,27 @@ def train(
         torch.manual_seed(settings.seed)
         space = Space(encoder, settings)
         space.fit(table)
-        network = SSVQVAE(width=space.width, seen=len(types), unseen=0, settings=settings)
-        trial = Detector(
-            encoder, settings, language, list(types), space, network, Joiner(space.width)
-        )
-        view = trial.view(table)
-        _fit_trial(view, documents, progress)
-
         held_out = [document for document in documents if is_held_out(document)]
-        guesses = trial.view(TokenTable([d.text for d in held_out], encoder, language)).guesses()
-        trial.calibration = calibrate(list(zip(held_out, guesses, strict=True)))
+        held_table = TokenTable([document.text for document in held_out], encoder, language)
+
+        def attempt(taught: Sequence[Document]) -> tuple[View, list[Pair]]:
+            network = SSVQVAE(width=space.width, seen=len(types), unseen=0, settings=settings)
+            trial = Detector(
+                encoder, settings, language, list(types), space, network, Joiner(space.width)
+            )
+            view = trial.view(table)
+            _fit_trial(view, taught, progress)
+            guesses = list(zip(held_out, trial.view(held_table).guesses(), strict=True))
+            trial.calibration = calibrate(guesses)
+            return view, [(d, trial.calibration.pre_labels(own)) for d, own in guesses]
+
+        offered, documents = documents, without_projections(documents)
+        view, outcome = attempt(documents)
+        if offered != documents and evaluate(outcome).classification.gold >= FEWEST_HELD_OUT:
+            # A held-out seed would give its own answer away.
+            rival, better = attempt(without_projections(offered, {str(d.id) for d in held_out}))
+            if is_clearly_worse(outcome, better, margin=0):
+                view, documents = rival, offered
 
         found = unseen_mentions(view, documents)
         live = [(mention, rows) for mention, rows in found if mention.verdict != "deleted"]
@@ -94,7 +109,24 @@ def train(
         detector.memory = _remember(detector, labelled)
     identify(detector.clusters, known_clusters, first_free_id)
     choose_shown(detector.clusters, Counter(m.verdict for m, _ in found), settings, dismissed)
-    return Trained(detector, trial, held_out)
+    projections = sum(bool(e.seed) for d in documents for e in d.events or ())
+    return Trained(detector, view.detector, held_out, projections)
+
+
+def without_projections(
+    documents: Sequence[Document], seeds_in: Collection[str] | None = None
+) -> list[Document]:
+    """Without any, or without those whose seeds are in the documents with these ids."""
+
+    def stays(event: Event) -> bool:
+        return not event.seed or (seeds_in is not None and str(event.seed.id) not in seeds_in)
+
+    return [
+        d
+        if all(map(stays, d.events or ()))
+        else d.model_copy(update={"events": [*filter(stays, d.events or ())], "complete_for": []})
+        for d in documents
+    ]
 
 
 def _remember(detector: Detector, labelled: Sequence[Document]) -> Memory:

@@ -75,24 +75,30 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def start(parser: argparse.ArgumentParser) -> Bench:
-    options = parser.parse_args()
-    cache = VectorFile(
+def benchmark_cache() -> VectorFile:
+    return VectorFile(
         user_cache_path("eventscout", ensure_exists=True) / "benchmark-vectors.sqlite"
     )
+
+
+def changes_in(items: Sequence[str]) -> dict[str, Any]:
+    return {name: json.loads(value) for name, value in (item.split("=") for item in items)}
+
+
+def start(parser: argparse.ArgumentParser) -> Bench:
+    options = parser.parse_args()
     training = _split(options.corpus, "train")
     if options.tune:
         training, test = training[: len(training) * 4 // 5], training[len(training) * 4 // 5 :]
     else:
         # The test split of the official MAVEN release has no labels, so its `valid` stands in.
         test = _split(options.corpus, "valid" if any(options.corpus.glob("valid.*")) else "test")
-    changes = {name: json.loads(value) for name, value in (item.split("=") for item in options.set)}
     return Bench(
         training,
         test,
-        Encoder(options.encoder, cache),
+        Encoder(options.encoder, benchmark_cache()),
         range(options.seeds),
-        Settings(**changes),
+        Settings(**changes_in(options.set)),
         options,
     )
 

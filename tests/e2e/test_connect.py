@@ -21,10 +21,7 @@ CONFIG = """<View>
 
 
 def new_project(stack, config, texts=()):
-    project = stack.call("POST", "projects/", {"title": "connect", "label_config": config})["id"]
-    if texts:
-        stack.call("POST", f"projects/{project}/import", [{"body": text} for text in texts])
-    return project
+    return stack.new_project(config, [{"body": text} for text in texts])
 
 
 def wiring(stack, project):

@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 from ls_backend.cli.main import app
 from ls_backend.demo.corpus import built_in
+from tests.support.marked import with_roles
 from tests.support.stack import COMMAND
 
 
@@ -81,3 +82,20 @@ def test_help_and_the_server_load_without_pytorch():
         "import sys, ls_backend.cli.main, ls_backend.server.app; sys.exit('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_expand_without_a_parser_projects_triggers_and_says_how_to_get_roles(
+    tmp_path, monkeypatch, tiny_encoder_folder
+):
+    monkeypatch.setattr("ls_backend.cli.expanding.has_parser", lambda: False)
+    seed = with_roles("[Rebels|Agent] [attacked|Attack] the town on Monday.", id="s")
+    (tmp_path / "seeds.jsonl").write_text(seed.to_line())
+    (tmp_path / "pool.txt").write_text("Nothing happened.\nGunmen attacked the town on Monday.")
+    result = CliRunner().invoke(
+        app,
+        ["expand", str(tmp_path / "seeds.jsonl"), str(tmp_path / "pool.txt")],
+        env={"MODEL_DIR": str(tmp_path), "EVENTSCOUT_ENCODER": str(tiny_encoder_folder)},
+    )
+    line = json.loads(result.stdout)
+    assert (line["id"], line["events"][0]["seed"]["id"], line["complete_for"]) == ("2", "s", [])
+    assert result.stderr.count("spacy download") == 1

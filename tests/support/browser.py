@@ -49,6 +49,9 @@ class Annotator:
         self._next_task(self.page.get_by_test_id("bottombar-submit-button").click)
         return task
 
+    def skip(self):
+        self._next_task(self.page.get_by_role("button", name="skip").click)
+
     def _next_task(self, action):
         with self.page.expect_response(lambda response: "id=next_task" in response.url) as answer:
             action()

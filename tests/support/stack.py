@@ -55,6 +55,12 @@ class Stack:
             text=True,
         )
 
+    def new_project(self, config, tasks=()):
+        project = self.call("POST", "projects/", {"title": "test", "label_config": config})["id"]
+        if tasks:
+            self.call("POST", f"projects/{project}/import", list(tasks))
+        return project
+
     def connected_project(self, title, documents):
         project = find_or_create(self.studio, title, documents)
         # Take the demo's mark off, so that the next test gets a project of its own.

@@ -12,6 +12,28 @@ function dimDroppedTriggers() {
   for (const line of all(".line")) line.classList.toggle("out", dropped.includes(line.dataset.trigger));
 }
 
+// Joins each span of a seed to the span that takes its role, and names the role on the line.
+function drawAlignments() {
+  for (const pair of all("[data-aligned]")) {
+    const canvas = one("svg", pair);
+    const { left, height } = canvas.getBoundingClientRect();
+    const middle = (span) => span.getBoundingClientRect().left + span.offsetWidth / 2 - left;
+    const draw = (kind, attributes) => {
+      const shape = canvas.appendChild(document.createElementNS(canvas.namespaceURI, kind));
+      for (const [name, value] of Object.entries(attributes)) shape.setAttribute(name, value);
+      return shape;
+    };
+    const unused = all(".source [data-role]", pair);
+    canvas.replaceChildren();
+    for (const span of all("label [data-role]", pair)) {
+      const at = unused.findIndex((own) => own.dataset.role === span.dataset.role);
+      const [x1, x2] = [middle(at < 0 ? span : unused.splice(at, 1)[0]), middle(span)];
+      draw("line", { x1, y1: 0, x2, y2: height });
+      draw("text", { x: (x1 + 2 * x2) / 3, y: height * 0.76 }).textContent = span.dataset.role;
+    }
+  }
+}
+
 async function fetchPage(url) {
   const response = await fetch(url);
   // Its style sheet carries another nonce, which the browser would report.
@@ -105,4 +127,6 @@ for (const slot of all("[data-load]")) {
 }
 showLocalTimes();
 dimDroppedTriggers();
+drawAlignments();
+for (const change of ["resize", "scroll"]) addEventListener(change, drawAlignments, true);
 if (one("#status")) followRounds(one("#status"));

@@ -1,0 +1,90 @@
+"""`expand`, which works on files or on a project."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ls_backend.cli.display import say, stages
+from ls_backend.cli.on_files import LabelsTag, TextField
+from ls_backend.files.read import read_documents
+from ls_backend.settings import load_settings
+from model.corpus import Document
+from model.errors import EventscoutError
+from model.hooks import StageProgress
+from model.projection.parser import HOW_TO_GET_ROLES, Parser, has_parser
+from model.projection.settings import Expansion
+
+commands = typer.Typer()
+
+
+@commands.command()
+def expand(
+    seeds: Annotated[Path | None, typer.Argument(help="Labelled texts.")] = None,
+    pool: Annotated[
+        Path | None, typer.Argument(help="More texts; their events are ignored.")
+    ] = None,
+    project: Annotated[
+        int | None, typer.Option(min=1, help="A connected project, in place of the two files.")
+    ] = None,
+    neighbours: Annotated[
+        int, typer.Option(min=0, max=50, help="The most projections that a seed gets.")
+    ] = Expansion.neighbours,
+    text_field: TextField = None,
+    labels_tag: LabelsTag = None,
+) -> None:
+    """Project labels, with their roles, to similar unlabelled mentions.
+
+    Example: `eventscout expand labelled.jsonl news.txt > projected.jsonl`
+    """
+    with stages() as progress:
+        if seeds and pool and not project:
+            labelled, unlabelled = (
+                read_documents(path, text_field=text_field, labels_tag=labels_tag)
+                for path in (seeds, pool)
+            )
+            projected = _on_files(labelled, unlabelled, neighbours, progress)
+        elif project and not seeds:
+            labelled, projected = _on_project(project, neighbours, progress)
+        else:
+            raise EventscoutError("Give a file of seeds and a pool, or else --project.")
+    if not has_parser() and any(e.arguments for d in labelled for e in d.events or ()):
+        say(HOW_TO_GET_ROLES)
+    for document in projected:
+        print(document.to_line())
+    say(f"{sum(len(d.events or ()) for d in projected)} projections, in {len(projected)} texts.")
+
+
+def _on_files(
+    labelled: list[Document], pool: list[Document], neighbours: int, progress: StageProgress
+) -> list[Document]:
+    if not any(document.events for document in labelled):
+        raise EventscoutError("The first file has no labelled mention: give the seeds first.")
+    from ls_backend.store.vectors import VectorFile
+    from model.encoding.encoder import Encoder
+    from model.projection import expansion
+
+    settings = load_settings()
+    settings.model_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    cache = VectorFile(settings.model_dir / "vectors.sqlite")
+    return expansion.expand(
+        labelled,
+        [Document(id=d.id, text=d.text, **d.model_extra or {}) for d in pool],
+        Encoder(settings.eventscout_encoder, cache),
+        Parser(cache) if has_parser() else None,
+        Expansion(neighbours=neighbours),
+        progress,
+    )
+
+
+def _on_project(
+    project: int, neighbours: int, progress: StageProgress
+) -> tuple[list[Document], list[Document]]:
+    from ls_backend.backend import Backend
+    from ls_backend.rounds.projections import project_labels
+    from ls_backend.rounds.reading import look
+    from ls_backend.rounds.workspace import Workspace
+
+    workspace = Workspace.connected(Backend(load_settings()), project)
+    documents = look(workspace).documents
+    return documents, project_labels(workspace, documents, progress, neighbours)

@@ -1,0 +1,71 @@
+"""Roles, read from Label Studio's results and written to them."""
+
+import pytest
+
+from ls_backend.demo.project import config_for
+from ls_backend.rounds.mirror import Annotation
+from ls_backend.studio.agreement import Opinion, agree
+from ls_backend.studio.config import parse_config
+from ls_backend.studio.config_edits import with_roles as with_role_labels
+from ls_backend.studio.regions import span_result
+from ls_backend.studio.roles import write_arguments
+from tests.support.marked import roles_in, with_roles
+
+PLAIN = config_for(["Attack"])
+LABELLED = parse_config(with_role_labels(PLAIN))
+ENTITIES = '<Labels name="who" toName="text"><Label value="Group" alias="G"/></Labels>'
+LINKED = parse_config(
+    PLAIN.replace("</View>", f'{ENTITIES}<Relations><Relation value="Agent"/></Relations></View>')
+)
+SENTENCE = with_roles("[Rebels|Agent] [attacked|Attack] [it|Patient].")
+
+
+def written(document, config):
+    triggers = [span_result(event, document.text, config) for event in document.events]
+    return triggers + write_arguments(document.events, document.text, config)
+
+
+def read(result, text, config):
+    regions = Annotation(id=1, created_at=0, result=result).regions(text, config)
+    return [roles_in(text, region.event) for region in regions]
+
+
+def test_argument_labels_go_out_linked_and_come_back():
+    result = written(SENTENCE, LABELLED)
+    assert [item["from_id"] for item in result if item["type"] == "relation"] == ["es7-15"] * 2
+    assert read(result, SENTENCE.text, LABELLED) == [{"Agent": "Rebels", "Patient": "it"}]
+
+
+def test_a_role_on_a_link_keeps_its_spans_label_and_an_unknown_role_is_left_out():
+    (event,) = SENTENCE.events
+    arguments = [argument.model_copy(update={"label": "Group"}) for argument in event.arguments]
+    event = event.model_copy(update={"arguments": arguments})
+    _, span, link = result = written(SENTENCE.model_copy(update={"events": [event]}), LINKED)
+    assert (span["value"]["labels"], link["labels"]) == (["G"], ["Agent"])
+    assert read(result, SENTENCE.text, LINKED) == [{"Agent": "Rebels"}]
+    link["from_id"], link["to_id"] = link["to_id"], link["from_id"]
+    assert read(result, SENTENCE.text, LINKED) == [{"Agent": "Rebels"}]
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("[We|Agent] [hit|Attack] it. They [shot|Attack].", [{"Agent": "We"}, {}]),
+        ("[We|Agent] [hit|Attack] it and they [shot|Attack].", [{}, {}]),
+    ],
+)
+def test_an_unlinked_argument_needs_a_sentence_with_one_trigger(line, expected):
+    document = with_roles(line)
+    spans = [item for item in written(document, LABELLED) if item["type"] == "labels"]
+    assert read(spans, document.text, LABELLED) == expected
+
+
+def test_another_labels_tag_is_no_role_and_the_template_is_added_once():
+    assert not parse_config(PLAIN.replace("</View>", f"{ENTITIES}</View>")).has_roles
+    assert with_role_labels(with_role_labels(PLAIN)) == with_role_labels(PLAIN)
+
+
+def test_a_role_needs_most_of_the_annotators():
+    fewer = with_roles("[Rebels|Agent] [attacked|Attack] it.")
+    (event,) = agree(1, fewer.text, [Opinion(SENTENCE.events), Opinion(fewer.events)]).events
+    assert roles_in(fewer.text, event) == {"Agent": "Rebels"}
