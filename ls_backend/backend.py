@@ -15,6 +15,7 @@ from ls_backend.store.vectors import VectorFile
 from ls_backend.studio.client import Studio
 from model.corpus import Document
 from model.projection.parser import Parser, has_parser
+from model.settings import Arithmetic
 from model.text.words import ENGLISH
 
 if TYPE_CHECKING:  # These import PyTorch, which /health must not wait for.
@@ -29,7 +30,7 @@ class Backend:
         self.store = open_store(settings.model_dir)
         self.model_lock = threading.RLock()
         """Held while a model loads or runs: tokenizers are not safe to share between threads."""
-        self._encoders: dict[str, Encoder] = {}
+        self._encoders: dict[object, Encoder] = {}
         self._detectors: dict[int, tuple[int, Detector]] = {}
         self._role_labellers: dict[int, tuple[int, RoleLabeller]] = {}
 
@@ -57,14 +58,14 @@ class Backend:
     def round_folder(self, project: Project, number: int) -> Path:
         return self.folder(project) / "rounds" / str(number)
 
-    def encoder(self, name: str | None = None) -> "Encoder":
+    def encoder(self, name: str | None = None, arithmetic: Arithmetic | None = None) -> "Encoder":
         with self.model_lock:
             from model.encoding.encoder import Encoder
 
             name = name or self.settings.eventscout_encoder
-            if name not in self._encoders:
-                self._encoders[name] = Encoder(name, self.cache)
-            return self._encoders[name]
+            if (name, arithmetic) not in self._encoders:
+                self._encoders[name, arithmetic] = Encoder(name, self.cache, arithmetic)
+            return self._encoders[name, arithmetic]
 
     def detector(self, project: Project) -> "Detector | None":
         """The published model, if there is one yet."""

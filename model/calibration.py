@@ -37,18 +37,24 @@ class Calibration:
     silent_types: tuple[str, ...] = ()
 
     def pre_labels(self, guesses: Sequence[Guess]) -> list[Event]:
+        return self.pre_labels_of_each([guesses])[0]
+
+    def pre_labels_of_each(self, texts: Sequence[Sequence[Guess]]) -> list[list[Event]]:
         """The guesses that are expected to save edits, with calibrated scores.
 
         An exact guess saves one edit, a near one costs as much as it saves, and any other costs
         one. So a guess pays when P(exact) > 1 − P(near).
         """
-        exact = _apply(self.exact, [guess.exact for guess in guesses])
-        near = np.maximum(exact, _apply(self.near, [guess.near for guess in guesses]))
-        return [
-            guess.event.model_copy(update={"score": round(float(score), 3)})
-            for guess, score, pays in zip(guesses, exact, exact + near > 1, strict=True)
-            if pays and guess.event.type not in self.silent_types
-        ]
+        guesses = [(text, guess) for text, own in enumerate(texts) for guess in own]
+        exact = _apply(self.exact, [guess.exact for _, guess in guesses])
+        near = np.maximum(exact, _apply(self.near, [guess.near for _, guess in guesses]))
+        result: list[list[Event]] = [[] for _ in texts]
+        for (text, guess), score, pays in zip(
+            guesses, exact.tolist(), exact + near > 1, strict=True
+        ):
+            if pays and guess.event.type not in self.silent_types:
+                result[text].append(guess.event.model_copy(update={"score": round(score, 3)}))
+        return result
 
 
 def calibrate(held_out: Sequence[tuple[Document, Sequence[Guess]]]) -> Calibration:

@@ -78,11 +78,13 @@ class Detector:
         return centres
 
     def predict(self, texts: Iterable[str]) -> Iterator[list[Event]]:
-        return (reading.pre_labels for reading in self.read(texts))
+        return (reading.pre_labels for reading in self.read(texts, whole=False))
 
-    def read(self, texts: Iterable[str]) -> Iterator[Reading]:
+    def read(self, texts: Iterable[str], *, whole: bool = True) -> Iterator[Reading]:
         for chunk in chunks(texts):
-            yield from self.view(TokenTable(chunk, self.encoder, self.language)).readings()
+            yield from self.view(TokenTable(chunk, self.encoder, self.language)).readings(
+                whole=whole
+            )
 
     def view(self, table: TokenTable) -> "View":
         return View(self, table)
@@ -133,14 +135,21 @@ class View:
         """For each text, every run that may be a trigger of a seen type."""
         seen = self.classes[:, NONE + 1 : UNSEEN]
         result: list[list[Guess]] = [[] for _ in self.table.texts]
-        scores = seen.numpy()
-        for run in self._runs(seen.sum(1), LEAST_GUESS):
-            own = scores[run.rows.start : run.rows.stop]
-            column = int(own.mean(0).argmax())
+        scores, runs = seen.numpy(), self._runs(seen.sum(1), LEAST_GUESS)
+        if not runs:
+            return result
+        firsts = scores[[run.rows.start for run in runs]]
+        for run, column, mean in zip(
+            runs, firsts.argmax(1).tolist(), firsts.max(1).tolist(), strict=True
+        ):
+            most = mean
+            if len(run.rows) > 1:
+                own = scores[run.rows.start : run.rows.stop]
+                column = int(own.mean(0).argmax())
+                mean, most = float(own[:, column].mean()), float(own[:, column].max())
             text, start, end = self.table.locate(run.rows)
             event = Event(type=self.detector.types[column], start=start, end=end)
-            exact = float(own[:, column].mean()) * run.fit
-            near = run.score + float(own[:, column].max()) * (1 - run.fit)
+            exact, near = mean * run.fit, run.score + most * (1 - run.fit)
             result[text].append(Guess(event, exact, near))
         return result
 
@@ -154,18 +163,20 @@ class View:
         """Each mention's f_c(v), its unseen code, and the cosine between the two."""
         network, vectors = self.detector.network, self.vectors.of_mentions(mentions)
         points = network.embed(vectors)
-        codes = (points @ network.scale(network.unseen_codes).T).argmax(1)
-        return points, codes, torch.cosine_similarity(points, network.unseen_codes[codes])
+        best, codes = (points @ network.scale(network.unseen_codes).T).max(1)
+        lengths = points.norm(dim=1) * network.scale(network.unseen_codes).norm(dim=1)[codes]
+        return points, codes, best / lengths.clamp(min=1e-8)
 
-    def readings(self) -> list[Reading]:
+    def readings(self, *, whole: bool = True) -> list[Reading]:
+        """Unless `whole`, only their pre-labels are complete."""
         calibration, settings = self.detector.calibration, self.detector.settings
         readings = []
-        for own in self.guesses():
-            guessed = calibration.pre_labels(own)
+        guesses = self.guesses()
+        for own, guessed in zip(guesses, calibration.pre_labels_of_each(guesses), strict=True):
             readings.append(
                 Reading(list(guessed), guessed=guessed, possible=[g.event for g in own])
             )
-        for text, sighting, cluster in self._induced():
+        for text, sighting, cluster in self._induced(whole):
             reading, event = readings[text], sighting.event
             if not any(event.overlaps(other) for other in reading.pre_labels):
                 reading.induced.append(sighting)
@@ -179,17 +190,23 @@ class View:
             self.vectors, settings.like_context
         ):
             readings[text].pre_labels = corrected(readings[text].pre_labels, span, correction)
-        for text, lemma, doubt in self._doubts():
+        for text, lemma, doubt in self._doubts() if whole else ():
             readings[text].doubts[lemma] = max(doubt, readings[text].doubts.get(lemma, 0))
         for reading in readings:
             reading.pre_labels.sort(key=lambda event: event.start)
         return readings
 
-    def _induced(self) -> Iterator[tuple[int, Sighting, Cluster]]:
-        cluster_of = {code: cluster for cluster in self.detector.clusters for code in cluster.codes}
+    def _induced(self, whole: bool) -> Iterator[tuple[int, Sighting, Cluster]]:
+        cluster_of = {
+            code: cluster
+            for cluster in self.detector.clusters
+            if whole or cluster.shown
+            for code in cluster.codes
+        }
         if not cluster_of:
             return
-        runs = self.unexplained()
+        least = 0 if whole else self.detector.settings.shown_eventness - 0.001
+        runs = [run for run in self.unexplained() if run.score >= least]
         points, codes, cosines = self.quantise([run.rows for run in runs])
         centrality = torch.cosine_similarity(points, self.detector.centres[codes]).tolist()
         for run, code, cosine, central in zip(

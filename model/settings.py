@@ -1,8 +1,10 @@
 """Every number that shapes a model. A model folder keeps the settings that it was trained with."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+Arithmetic = Literal["int8", "float32"]
 
 
 @dataclass(frozen=True)

@@ -1,26 +1,67 @@
-"""The encoder's vectors on disk. This is a cache: deleting the file only costs time."""
+"""Vectors and parses on disk. This is a cache: losing it only costs time, so it never fails."""
 
-from collections.abc import Mapping
+import logging
+import sqlite3
+import threading
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
-from ls_backend.store.database import sqlite_engine
+log = logging.getLogger(__name__)
+
+
+def is_damage(error: BaseException | None) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 class VectorFile:
-    def __init__(self, path: Path) -> None:
-        # Callers hold `Backend.model_lock`, or are the only thread, so one connection serves.
-        self._connection = sqlite_engine(path).raw_connection()
-        self._cursor = self._connection.cursor()
-        self._cursor.execute("PRAGMA synchronous=NORMAL")
-        self._cursor.execute(
-            "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, value BLOB)"
-        )
+    """It has no write-ahead log, which would not work on a folder that machines share.
+
+    A `hasty` one, for serving, writes nothing and does not wait for a writer.
+    """
+
+    def __init__(self, path: Path, *, hasty: bool = False) -> None:
+        self._path, self._hasty, self._lock = path, hasty, threading.Lock()
+        self._connection: sqlite3.Connection | None = None
 
     def get(self, key: bytes) -> bytes | None:
-        self._cursor.execute("SELECT value FROM vectors WHERE key = ?", (key,))
-        rows = self._cursor.fetchall()
-        return rows[0][0] if rows else None
+        with self._forgiving():
+            query = self._connect().execute("SELECT value FROM vectors WHERE key = ?", (key,))
+            for (entry,) in query.fetchall():
+                if isinstance(entry, bytes) and entry[:4] == _checksum(entry[4:]):
+                    return entry[4:]
+        return None
 
     def update(self, entries: Mapping[bytes, bytes]) -> None:
-        self._cursor.executemany("REPLACE INTO vectors VALUES (?, ?)", list(entries.items()))
-        self._connection.commit()
+        if not self._hasty:
+            with self._forgiving(), self._connect() as connection:
+                rows = ((key, _checksum(value) + value) for key, value in entries.items())
+                connection.executemany("REPLACE INTO vectors VALUES (?, ?)", rows)
+
+    def _connect(self) -> sqlite3.Connection:
+        if self._connection is None:
+            wait = 0 if self._hasty else 30
+            connection = sqlite3.connect(self._path, wait, check_same_thread=False)
+            connection.executescript(
+                "PRAGMA journal_mode=DELETE; PRAGMA synchronous=OFF;"
+                "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, value BLOB)"
+            )
+            self._connection = connection
+        return self._connection
+
+    @contextmanager
+    def _forgiving(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except sqlite3.Error as error:
+                self._connection = None
+                if is_damage(error) and not self._hasty:
+                    log.warning("%s is damaged, and will be rebuilt", self._path)
+                    self._path.unlink(missing_ok=True)
+
+
+def _checksum(value: bytes) -> bytes:
+    return zlib.crc32(value).to_bytes(4)

@@ -1,57 +1,130 @@
-"""A frozen Hugging Face encoder that gives each token a vector in its context."""
+"""A Hugging Face encoder that gives each token a vector in its context."""
 
 import hashlib
+import logging
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 import torch
 import transformers
-from torch import Tensor
+from torch import Tensor, nn
 
 from model.arrays import Array
+from model.encoding.int8 import Int8
+from model.encoding.pieces import Window, by_length, cut, summed, token_states
 from model.errors import EventscoutError
 from model.hooks import Cache, Progress
-from model.text.tokens import Range, windows
+from model.settings import Arithmetic
+from model.text.tokens import Range
 
-PIECES_PER_BATCH = 1024
-_Window = tuple[int, range]
+log = logging.getLogger(__name__)
+
+TEXTS_AT_ONCE = 1000
+WORDS_KEPT = 200_000
+LEAST_FIDELITY = 0.98
+"""The mean cosine that int8 vectors must keep with the encoder's own."""
+_PROBES = (
+    "Rebels attacked the town.",
+    "After three days of rain, the river burst its banks and 2,000 people fled to the hills.",
+)
+
+
+def best_device() -> torch.device:
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+class Layers(nn.Module):
+    """Joins the middle layer, which knows syntax, to the last, which knows meaning."""
+
+    def __init__(self, transformer: Any) -> None:
+        super().__init__()
+        self.transformer = transformer
+        depth = transformer.config.num_hidden_layers
+        self.chosen = depth // 2, depth
+
+    def forward(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
+        output = self.transformer(input_ids=ids, attention_mask=mask, output_hidden_states=True)
+        return torch.cat([output.hidden_states[n] for n in self.chosen], dim=-1)
 
 
 class Encoder:
-    """Joins the middle layer, which knows syntax, to the last, which knows meaning.
+    """A token's vector is the mean over its sub-words, kept as one byte a dimension (see `pack`).
 
-    A token's vector is the mean over its sub-words, kept as one byte a dimension (see `pack`).
+    Unless it is given, the arithmetic is float32 on an accelerator, and otherwise int8 if this
+    encoder bears it. A model keeps to the arithmetic that it was trained with.
     """
 
-    def __init__(self, name: str, cache: Cache | None = None) -> None:
+    def __init__(
+        self, name: str, cache: Cache | None = None, arithmetic: Arithmetic | None = None
+    ) -> None:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         try:
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-            self.transformer = transformers.AutoModel.from_pretrained(name, dtype=torch.float32)
+            transformer = transformers.AutoModel.from_pretrained(name, dtype=torch.float32)
         except (OSError, ValueError) as error:
             raise EventscoutError(
                 f"Cannot load the encoder {name!r}: give the name of a Hugging Face "
                 "model that this "
                 f"machine can download, or a folder that holds one ({str(error).splitlines()[0]})"
             ) from error
-        self.name, self.cache = name, cache
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        self.transformer.eval().to(self.device)
-        config = self.transformer.config
-        self.layers = (config.num_hidden_layers // 2, config.num_hidden_layers)
-        self.context_width: int = len(self.layers) * config.hidden_size
-        self._embeddings: Tensor = self.transformer.get_input_embeddings().weight.detach().cpu()
+        self.name, self.cache, self.layers = name, cache, Layers(transformer).eval()
+        config = transformer.config
+        self.context_width: int = len(self.layers.chosen) * config.hidden_size
+        self._embeddings: Tensor = transformer.get_input_embeddings().weight.detach()
         self.word_width = self._embeddings.shape[1]
         self._longest = min(self.tokenizer.model_max_length, config.max_position_embeddings - 2)
-        weights = torch.cat([p.detach().flatten()[:64] for p in self.transformer.parameters()])
-        self.fingerprint = hashlib.blake2b(weights.cpu().numpy().tobytes()).hexdigest()[:32]
+        weights = torch.cat([p.detach().flatten()[:64] for p in transformer.parameters()])
+        self.fingerprint = hashlib.blake2b(weights.numpy().tobytes()).hexdigest()[:32]
+
+        self._pieces_of: dict[str, list[int]] = {}
+        self._int8 = None
+        if arithmetic == "int8" or (arithmetic is None and best_device().type == "cpu"):
+            self._int8 = self._quantised(required=arithmetic == "int8")
+        self.arithmetic: Arithmetic = "int8" if self._int8 else "float32"
+        self.device = torch.device("cpu") if self._int8 else best_device()
+        self.layers.to(self.device)
+
+    def _quantised(self, *, required: bool) -> Int8 | None:
+        short, long = (self.tokenizer(text)["input_ids"][: self._longest] for text in _PROBES)
+        try:
+            int8 = Int8(self.layers, self.fingerprint, short)
+            quick = torch.from_numpy(int8(long))
+        except OSError:
+            raise
+        except Exception as error:  # What an exporter raises depends on the architecture.
+            if required:
+                raise EventscoutError(
+                    f"The encoder {self.name} cannot run in int8 here: train again."
+                ) from error
+            log.warning("The encoder %s cannot be quantised, and runs more slowly", self.name)
+            return None
+        with torch.no_grad():
+            exact = self.layers(torch.tensor([long]))[0]
+        faithful = torch.cosine_similarity(quick, exact).mean() >= LEAST_FIDELITY
+        return int8 if required or faithful else None
+
+    def windows(self, texts: Sequence[str], tokens: Sequence[list[Range]]) -> list[Window]:
+        return cut(self.tokenizer, self._longest, texts, tokens)
+
+    def states(self, batch: Sequence[Window]) -> Tensor:
+        """[the batch's tokens, context_width], in PyTorch, and with a gradient if that is on."""
+        return token_states(self.layers, batch, self.tokenizer.pad_token_id or 0)
 
     def word_vectors(self, words: Sequence[str]) -> Tensor:
         """[words, word_width]: the mean input embedding of each word's sub-words."""
         if not words:
             return torch.zeros(0, self.word_width)
-        pieces = self.tokenizer(list(words), add_special_tokens=False)["input_ids"]
+        if unknown := [word for word in words if word not in self._pieces_of]:
+            found = self.tokenizer(unknown, add_special_tokens=False)["input_ids"]
+            self._pieces_of.update(zip(unknown, found, strict=True))
+        pieces = [self._pieces_of[word] for word in words]
+        if len(self._pieces_of) > WORDS_KEPT:
+            self._pieces_of.clear()
         flat = torch.tensor([piece for word in pieces for piece in word], dtype=torch.long)
         starts = torch.tensor([0, *map(len, pieces[:-1])]).cumsum(0)
         return torch.nn.functional.embedding_bag(flat, self._embeddings, starts, mode="mean")
@@ -64,83 +137,61 @@ class Encoder:
         result = np.zeros((offsets[-1], self.context_width), dtype=np.int8)
         missing: dict[int, bytes] = {}
         for index, text in enumerate(texts):
-            key = hashlib.blake2b((self.fingerprint + text).encode(), digest_size=16).digest()
+            key = hashlib.blake2b(
+                (self.fingerprint + self.arithmetic + text).encode(), digest_size=16
+            ).digest()
             own = result[offsets[index] : offsets[index + 1]]
             found = self.cache.get(key) if self.cache is not None else None
             if found is not None and len(found) == own.size:
                 own[:] = np.frombuffer(found, dtype=np.int8).reshape(own.shape)
             else:
                 missing[index] = key
-        todo = [(i, window) for i in missing for window in windows(texts[i], tokens[i])]
-        for done, ((index, window), vectors) in enumerate(self._read(todo, texts, tokens), 1):
-            result[offsets[index] + window.start : offsets[index] + window.stop] = vectors
-            if progress:
-                progress(done, len(todo))
-        if self.cache is not None and missing:
-            self.cache.update(
-                {key: result[offsets[i] : offsets[i + 1]].tobytes() for i, key in missing.items()}
-            )
+        todo = list(missing)
+        for first in range(0, len(todo), TEXTS_AT_ONCE):
+            own_texts = todo[first : first + TEXTS_AT_ONCE]
+            windows = self.windows([texts[i] for i in own_texts], [tokens[i] for i in own_texts])
+            for done, (window, vectors) in enumerate(self._read(windows)):
+                at = offsets[own_texts[window.text]]
+                result[at + window.tokens.start : at + window.tokens.stop] = vectors
+                if progress:
+                    progress(first + done * len(own_texts) // len(windows), len(todo))
+            if self.cache is not None:
+                self.cache.update(
+                    {missing[i]: result[offsets[i] : offsets[i + 1]].tobytes() for i in own_texts}
+                )
         return torch.from_numpy(result)
 
-    def _read(
-        self, todo: list[_Window], texts: Sequence[str], tokens: Sequence[list[Range]]
-    ) -> Iterator[tuple[_Window, Array]]:
-        """Encode windows in batches of like length. One with too many sub-words takes several
-        rows."""
-        if not todo:
-            return
-        spans = [np.array(tokens[i][window.start : window.stop]) for i, window in todo]
-        encoded = self.tokenizer(
-            [texts[i][own[0, 0] : own[-1, 1]] for (i, _), own in zip(todo, spans, strict=True)],
-            truncation=True,
-            max_length=self._longest,
-            return_overflowing_tokens=True,
-            return_offsets_mapping=True,
-        )
-        pieces, owners = encoded["input_ids"], encoded["overflow_to_sample_mapping"]
-        rows_left = np.bincount(owners)
-        sums: dict[int, Array] = {}
-        for batch in _batches([len(row) for row in pieces]):
-            for row, states in zip(batch, self._states([pieces[r] for r in batch]), strict=True):
-                owner = owners[row]
-                own = spans[owner] - spans[owner][0, 0]
-                start, end = np.array(encoded["offset_mapping"][row]).T
-                inside = (start < own[:, 1:]) & (end > own[:, :1]) & (end > start)
-                sums[owner] = sums.get(owner, 0) + inside.astype(np.float32) @ states[: len(start)]
-                rows_left[owner] -= 1
-                if not rows_left[owner]:
-                    yield todo[owner], pack(sums.pop(owner), len(self.layers))
+    def _read(self, windows: list[Window]) -> Iterator[tuple[Window, Array]]:
+        for batch, sums in self._sums_int8(windows) if self._int8 else self._sums_float(windows):
+            ends = np.cumsum([len(window.tokens) for window in batch])
+            yield from zip(batch, np.split(pack(sums), ends[:-1]), strict=True)
 
-    @torch.inference_mode()
-    def _states(self, pieces: list[list[int]]) -> Array:
-        """[rows, longest row, context_width]"""
-        ids = torch.full((len(pieces), max(map(len, pieces))), self.tokenizer.pad_token_id or 0)
-        mask = torch.zeros_like(ids)
-        for row, own in enumerate(pieces):
-            ids[row, : len(own)], mask[row, : len(own)] = torch.tensor(own), 1
-        output = self.transformer(
-            input_ids=ids.to(self.device),
-            attention_mask=mask.to(self.device),
-            output_hidden_states=True,
-        )
-        return torch.cat([output.hidden_states[n] for n in self.layers], dim=-1).cpu().numpy()
+    def _sums_float(self, windows: list[Window]) -> Iterator[tuple[list[Window], Array]]:
+        for batch in by_length(windows, 1024 if self.device.type == "cpu" else 16384):
+            with torch.inference_mode():
+                sums = self.states(batch).numpy()
+            yield batch, sums
+
+    def _sums_int8(self, windows: list[Window]) -> Iterator[tuple[list[Window], Array]]:
+        """The threads run no Python of their own, so they never wait for one another."""
+        assert self._int8
+        threads = ThreadPoolExecutor(torch.get_num_threads())
+        try:
+            states = threads.map(self._int8, [p.pieces for w in windows for p in w.parts])
+            for start in range(0, len(windows), 8):
+                batch = windows[start : start + 8]
+                yield batch, np.concatenate([summed(window, states) for window in batch])
+        finally:
+            threads.shutdown(cancel_futures=True)
 
 
-def _batches(lengths: list[int]) -> Iterator[list[int]]:
-    order = sorted(range(len(lengths)), key=lambda row: -lengths[row])
-    start = 0
-    while start < len(order):
-        size = max(1, PIECES_PER_BATCH // lengths[order[start]])
-        yield order[start : start + size]
-        start += size
-
-
-def pack(vectors: Array, layers: int) -> Array:
+def pack(vectors: Any, layers: int = 2) -> Array:
     """Keep each layer's direction in bytes. The square root saves small values from outliers."""
     split = vectors.reshape(len(vectors), layers, -1)
-    size = np.abs(split)
-    roots = np.sign(split) * np.sqrt(size / size.max(axis=-1, keepdims=True).clip(min=1e-9))
-    return np.rint(127 * roots).astype(np.int8).reshape(vectors.shape)
+    roots = np.abs(split)
+    roots *= 127**2 / np.maximum(roots.max(axis=-1, keepdims=True), 1e-9)
+    np.rint(np.copysign(np.sqrt(roots, out=roots), split, out=roots), out=roots)
+    return roots.astype(np.int8).reshape(vectors.shape)
 
 
 def unpack(packed: Tensor, layers: int = 2) -> Tensor:

@@ -8,10 +8,11 @@ import regex
 import torch
 from torch import Tensor
 
+from model.arrays import Array
 from model.encoding.encoder import Encoder
 from model.encoding.space import Space
 from model.encoding.table import TokenTable
-from model.text.lexicon import lexicon
+from model.text.lexicon import Entry, lexicon
 from model.text.words import ENGLISH, describe
 
 SIGNS = ("similar", "very_similar", "same_lemma", "shared_synsets", "evokes_frame")
@@ -27,6 +28,7 @@ class Names:
         self._vectors = space.words(encoder.word_vectors(spelt))
         self._by_lemma: dict[str, dict[int, float]] = defaultdict(dict)
         self._by_synset: dict[str, dict[int, float]] = defaultdict(dict)
+        self._by_entry: dict[Entry, Array] = {}
         self._by_frame = {"_".join(own): column for column, own in enumerate(words)}
         for column, own in enumerate(lemmas):
             synsets: dict[str, float] = defaultdict(float)
@@ -47,15 +49,22 @@ class Names:
         for row, (lemma, entry) in enumerate(zip(table.lemmas, table.entries, strict=True)):
             for column, share in self._by_lemma.get(lemma, {}).items():
                 signs[row, column, 2] = share
-            if entry is None:
-                continue
-            for synset, weight in _unit(entry.concepts).items():
-                for column, theirs in self._by_synset.get(synset, {}).items():
-                    signs[row, column, 3] += weight * theirs
-            for frame in entry.frames if self._space.settings.frame_weight else ():
-                if frame.lower() in self._by_frame:
-                    signs[row, self._by_frame[frame.lower()], 4] = len(entry.frames) ** -0.5
+            if entry is not None:
+                if entry not in self._by_entry:
+                    self._by_entry[entry] = self._lexical_signs(entry)
+                signs[row, :, 3:] = self._by_entry[entry]
         return torch.from_numpy(signs)
+
+    def _lexical_signs(self, entry: Entry) -> Array:
+        """[types, the last two SIGNS]"""
+        signs = np.zeros((len(self._vectors), 2), dtype=np.float32)
+        for synset, weight in _unit(entry.concepts).items():
+            for column, theirs in self._by_synset.get(synset, {}).items():
+                signs[column, 0] += weight * theirs
+        for frame in entry.frames if self._space.settings.frame_weight else ():
+            if frame.lower() in self._by_frame:
+                signs[self._by_frame[frame.lower()], 1] = len(entry.frames) ** -0.5
+        return signs
 
 
 def _words(name: str) -> list[str]:

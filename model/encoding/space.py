@@ -35,7 +35,7 @@ class Space(nn.Module):
         super().__init__()
         self.settings = settings
         self.width = encoder.context_width + encoder.word_width + 2 * CONCEPT_WIDTH
-        layers = (len(encoder.layers), encoder.context_width // len(encoder.layers))
+        layers = (len(encoder.layers.chosen), encoder.context_width // len(encoder.layers.chosen))
         self.register_buffer("context_mean", torch.zeros(layers))
         self.register_buffer("context_spread", torch.ones(layers))
         self.register_buffer("lemma_mean", torch.zeros(encoder.word_width))
@@ -98,6 +98,8 @@ class Vectors:
         rows = torch.tensor([row for mention in mentions for row in mention], dtype=torch.long)
         sizes = torch.tensor([len(mention) for mention in mentions], dtype=torch.long)
         owner = torch.repeat_interleave(torch.arange(len(mentions)), sizes)
+        if len(rows) == len(mentions) and all(mentions):
+            return self[rows]
         sums = torch.zeros(len(mentions), self.space.width).index_add_(0, owner, self[rows])
         return sums / sizes[:, None]
 

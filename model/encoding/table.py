@@ -1,6 +1,7 @@
 """The tokens of some texts as rows of arrays, which everything downstream indexes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 import torch
@@ -31,13 +32,10 @@ class TokenTable:
         self.context = encoder.context_vectors(texts, self.tokens, progress)
 
         forms: dict[str, int] = {}
-        form_of = torch.tensor(
-            [
-                forms.setdefault(text[start:end], len(forms))
-                for text, tokens in zip(texts, self.tokens, strict=True)
-                for start, end in tokens
-            ],
-            dtype=torch.long,
+        form_of = _array(
+            forms.setdefault(text[start:end], len(forms))
+            for text, tokens in zip(texts, self.tokens, strict=True)
+            for start, end in tokens
         )
         words = [describe(form, language) for form in forms]
         entries = {word.lemma: word.entry for word in words}
@@ -45,14 +43,14 @@ class TokenTable:
         self.lemmas: list[str] = list(entries)
         self.entries: list[Entry | None] = list(entries.values())
         self.lemma_vectors = encoder.word_vectors(self.lemmas)
-        self.lemma_of = torch.tensor([numbers[w.lemma] for w in words], dtype=torch.long)[form_of]
+        self.lemma_of = _array(numbers[w.lemma] for w in words)[form_of]
 
-        flags = [(w.is_punctuation, w.is_determiner, w.precedes_verbs) for w in words]
-        punctuation, determiner, auxiliary = torch.tensor(flags).bool().view(-1, 3)[form_of].T
+        flags = ((w.is_punctuation, w.is_determiner, w.precedes_verbs) for w in words)
+        punctuation, determiner, auxiliary = _array(chain(*flags), np.bool_).view(-1, 3)[form_of].T
         self.is_punctuation: Tensor = punctuation
         self.follows = torch.from_numpy(np.diff(self.text_of, prepend=-1) == 0)
         """Whether the row before belongs to the same text."""
-        self.cues = torch.tensor([w.cues for w in words]).float().view(-1, len(CUES))[form_of]
+        self.cues = _array(chain(*(w.cues for w in words)), np.float32).view(-1, len(CUES))[form_of]
         verb = self.cues[:, CUES["verb"]] * self.follows
         self.cues[:, CUES["verb_after_determiner"]] = verb * determiner.roll(1)
         self.cues[:, CUES["verb_after_auxiliary"]] = verb * auxiliary.roll(1)
@@ -83,3 +81,8 @@ class TokenTable:
             return self.lemmas[self.lemma_of[rows.start]]
         text, start, end = self.locate(rows)
         return " ".join(self.texts[text][start:end].lower().split())
+
+
+def _array(values: Iterable[float], kind: type = np.int64) -> Tensor:
+    """Several times as quick as `torch.tensor`."""
+    return torch.from_numpy(np.fromiter(values, kind))

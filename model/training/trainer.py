@@ -133,7 +133,7 @@ def _remember(detector: Detector, labelled: Sequence[Document]) -> Memory:
     view = detector.view(
         TokenTable([d.text for d in labelled], detector.encoder, detector.language)
     )
-    predicted = [detector.calibration.pre_labels(guesses) for guesses in view.guesses()]
+    predicted = detector.calibration.pre_labels_of_each(view.guesses())
     return Memory.of(labelled, predicted, view.vectors, detector.types)
 
 

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from platformdirs import user_cache_path
 
@@ -17,7 +17,7 @@ from model.corpus import Document, Event
 from model.detector import Detector
 from model.encoding.encoder import Encoder
 from model.evaluation import Report, evaluate
-from model.settings import DEFAULT_ENCODER, Settings
+from model.settings import DEFAULT_ENCODER, Arithmetic, Settings
 from model.text.tokens import covering, tokenize
 from model.text.words import describe, language_of
 from model.training.trainer import train, types_in
@@ -65,6 +65,7 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
         "corpus", type=Path, help="a folder with train.jsonl, and test.jsonl or valid.jsonl"
     )
     parser.add_argument("--encoder", default=DEFAULT_ENCODER)
+    parser.add_argument("--arithmetic", choices=get_args(Arithmetic))
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument(
         "--tune", action="store_true", help="test on the last fifth of train, not on test"
@@ -96,7 +97,7 @@ def start(parser: argparse.ArgumentParser) -> Bench:
     return Bench(
         training,
         test,
-        Encoder(options.encoder, benchmark_cache()),
+        Encoder(options.encoder, benchmark_cache(), options.arithmetic),
         range(options.seeds),
         Settings(**changes_in(options.set)),
         options,

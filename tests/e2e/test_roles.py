@@ -46,8 +46,8 @@ def test_roles_reach_a_similar_sentence_and_the_workbench(stack, annotator, pars
         "the town": "Patient",
         "Friday": "Time",
     }
-    annotator.page.screenshot(path=tmp_path / "roles.png")
     expect(annotator.page.locator(".relations-overlay path[marker-end]")).to_have_count(3)
+    annotator.page.screenshot(path=tmp_path / "roles.png")
 
     lines = stack.run("expand", "--project", project).stdout.splitlines()
     assert [Document.model_validate_json(line).text for line in lines] == SIMILAR

@@ -41,4 +41,4 @@ def test_it_is_the_memory_that_holds_them_and_it_is_saved(detector, encoder, tmp
     text = parse_marked(MISSED).text
     assert types_in(replace(detector, memory=Memory.empty()), text) == []
     save_detector(detector, tmp_path / "model")
-    assert types_in(load_detector(tmp_path / "model", lambda _: encoder), text) == ["Travel"]
+    assert types_in(load_detector(tmp_path / "model", lambda *_: encoder), text) == ["Travel"]

@@ -181,7 +181,7 @@ def test_marked_spans_all_get_one_of_the_clusters_asked_for(demo_detector):
 def test_a_saved_model_predicts_the_same(demo_detector, encoder, tmp_path):
     save_detector(demo_detector, tmp_path / "model")
     texts = [document.text for document in POOL[:50]]
-    loaded = load_detector(tmp_path / "model", lambda _: encoder)
+    loaded = load_detector(tmp_path / "model", lambda *_: encoder)
     assert list(loaded.read(texts)) == list(demo_detector.read(texts))
 
 
