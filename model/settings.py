@@ -78,3 +78,40 @@ class Settings:
             epsilon=1e-8,
             like_context=2,
         )
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """How an encoder is fine-tuned."""
+
+    epochs: int = 10
+    patience: int = 3
+    """Stop after this many epochs that do not raise the validation F1."""
+    learning_rate: float = 1e-4
+    """For an encoder 384 wide. A wider one takes less, in proportion."""
+    network_share: float = 0.1
+    """The network starts from a quick round, and goes on at this share of that round's rate."""
+    batch_size: int = 16
+    """Sentences to a step."""
+    accumulation: int = 1
+    """The passes into which a step is cut. It doubles whenever memory runs out."""
+    warm_up: float = 0.1
+
+
+@dataclass(frozen=True)
+class Preset:
+    encoder: str | None = None
+    settings: Settings = Settings()
+    tuning: Tuning = Tuning()
+
+
+PresetName = Literal["default", "paper"]
+PRESETS: dict[PresetName, Preset] = {
+    "default": Preset(),
+    # Each value is one of those that the paper searched; the rate comes to 3e-5 at its width.
+    "paper": Preset(
+        "google-bert/bert-large-cased",
+        replace(Settings.published(), alpha=10, beta=0.1, gamma=0.1),
+        Tuning(epochs=15, patience=15, learning_rate=8e-5, batch_size=16, accumulation=2),
+    ),
+}

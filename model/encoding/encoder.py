@@ -78,8 +78,7 @@ class Encoder:
         self._embeddings: Tensor = transformer.get_input_embeddings().weight.detach()
         self.word_width = self._embeddings.shape[1]
         self._longest = min(self.tokenizer.model_max_length, config.max_position_embeddings - 2)
-        weights = torch.cat([p.detach().flatten()[:64] for p in transformer.parameters()])
-        self.fingerprint = hashlib.blake2b(weights.numpy().tobytes()).hexdigest()[:32]
+        self.fingerprint = self.take_fingerprint()
 
         self._pieces_of: dict[str, list[int]] = {}
         self._int8 = None
@@ -88,6 +87,10 @@ class Encoder:
         self.arithmetic: Arithmetic = "int8" if self._int8 else "float32"
         self.device = torch.device("cpu") if self._int8 else best_device()
         self.layers.to(self.device)
+
+    def take_fingerprint(self) -> str:
+        weights = torch.cat([p.detach().flatten()[:64] for p in self.layers.parameters()])
+        return hashlib.blake2b(weights.cpu().numpy().tobytes()).hexdigest()[:32]
 
     def _quantised(self, *, required: bool) -> Int8 | None:
         short, long = (self.tokenizer(text)["input_ids"][: self._longest] for text in _PROBES)

@@ -93,6 +93,14 @@ class Vectors:
             out.sub_(space.centre)
         return result
 
+    def live(self, rows: Tensor, states: Tensor) -> Tensor:
+        """As `self[rows]`, but from an encoder's fresh states, and so with a gradient for it."""
+        space = self.space
+        context = normalize(states.unflatten(1, space.context_mean.shape), dim=-1)
+        context = normalize(((context - space.context_mean) / space.context_spread).flatten(1))
+        parts = [context * space.settings.context_weight, self._by_lemma[self.table.lemma_of[rows]]]
+        return torch.cat(parts, dim=1) - space.centre
+
     def of_mentions(self, mentions: Sequence[range]) -> Tensor:
         """[mentions, width]: the mean over each mention's tokens."""
         rows = torch.tensor([row for mention in mentions for row in mention], dtype=torch.long)

@@ -66,9 +66,9 @@ def expand(
     around = Neighbourhood(documents, len(labelled), encoder, space, language, settings)
 
     with_roles = parser is not None and language == ENGLISH and any(e.arguments for _, e in seeds)
-    most = max(SPARE * settings.neighbours, settings.shortlist * with_roles)
-    links = around.links(seeds, most, partial(progress, "finding neighbours"))
     to_align = {n for n, (_, event) in enumerate(seeds) if with_roles and event.arguments}
+    most = max(SPARE * settings.neighbours, settings.shortlist * with_roles)
+    links = around.links(seeds, to_align, most, partial(progress, "finding neighbours"))
     bids = [
         Bid(k.seed, k.target, k.score)
         for k in links

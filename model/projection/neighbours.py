@@ -1,7 +1,7 @@
 """For each seed, the pool mentions that are nearest by context. This needs no parser."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,9 +11,11 @@ from torch import Tensor
 from model.corpus import NEW_TYPE, Document, Event, Span, text_hash
 from model.detector import chunks
 from model.encoding.encoder import Encoder
+from model.encoding.names import Names
 from model.encoding.space import Space, Vectors
 from model.encoding.table import TokenTable
 from model.hooks import Progress
+from model.network.ssvqvae import EVENT_CUES, NAME_WEIGHTS
 from model.projection.settings import Expansion
 from model.text.lexicon import lexicon, relatives
 from model.text.tokens import covering, tokenize
@@ -89,6 +91,23 @@ def is_open(document: Document, span: Span, name: str) -> bool:
     return not (any(map(span.overlaps, confirmed)) or says_no(document, span, name))
 
 
+class Views:
+    """What the encoder and the lexicon make of some mentions."""
+
+    def __init__(
+        self, rows: dict[Mention, int], types: list[str], contexts: Tensor, priors: Tensor
+    ) -> None:
+        self._rows, self._types, self._contexts, self._priors = rows, types, contexts, priors
+
+    def contexts(self, mentions: Sequence[Mention]) -> Tensor:
+        return self._contexts[[self._rows[mention] for mention in mentions]].float()
+
+    def priors(self, mentions: Sequence[Mention], name: str) -> Tensor:
+        """In log odds: how much each looks like an event, and fits the type's name."""
+        rows = [self._rows[mention] for mention in mentions]
+        return self._priors[rows, self._types.index(name)].float()
+
+
 @dataclass
 class Neighbourhood:
     documents: Sequence[Document]
@@ -99,12 +118,18 @@ class Neighbourhood:
     settings: Expansion
 
     def links(
-        self, seeds: Sequence[tuple[int, Event]], most: int, progress: Progress
+        self,
+        seeds: Sequence[tuple[int, Event]],
+        aligned: Collection[int],
+        most: int,
+        progress: Progress,
     ) -> list[Link]:
         """Up to `most` for each seed, which is the number of a document and one of its events.
 
         Every labelled use of the seed's lemmas, and of the target's, votes by exp(cos / τ) for the
         type or against it. One more vote against, of fixed size, keeps a lone seed modest.
+        A target gains by looking more like an event of that name than seeds usually do, unless
+        its seed is to be `aligned`, which is better evidence.
         """
         sources = [
             Mention(n, e.start, e.end, key_of(self.documents[n].text, e, self.language))
@@ -120,11 +145,17 @@ class Neighbourhood:
             demand.update(dict.fromkeys(kin[key], 0) | {key: len(own) * self.settings.neighbours})
         labelled, candidates = self._gather(demand)
         everything = [m for found in (labelled, candidates) for own in found.values() for m in own]
-        vectors = self._vectors([*sources, *everything], progress)
+        names = sorted({name for _, name in groups})
+        views = self._views([*sources, *everything], names, progress)
+        priors = (
+            views.priors([sources[i] for i in own], name) for (_, name), own in groups.items()
+        )
+        usual = torch.cat([torch.zeros(0), *priors]).mean()
 
         links: list[Link] = []
         for (key, name), own in groups.items():
-            ours, everyone, scores = vectors([sources[i] for i in own]), list[Mention](), []
+            ours, everyone = views.contexts([sources[i] for i in own]), list[Mention]()
+            scores, shifts, is_starved = [], [], True
             for other, kinship in kin[key].items():
                 targets = [
                     m
@@ -138,20 +169,28 @@ class Neighbourhood:
                     for m in labelled[lemmas]
                     if says_no(self.documents[m.document], m.span, name)
                 ]
+                if other == key:
+                    is_starved = not targets
                 if targets:
-                    points = vectors(targets)
-                    scores.append(
-                        self._scores(points @ ours.T, points @ vectors(against).T, kinship)
+                    points = views.contexts(targets)
+                    cosines = points @ ours.T, points @ views.contexts(against).T
+                    scores.append(self._scores(*cosines, kinship))
+                    stranger = (
+                        (other != key) * self.settings.stranger_odds * (1 if is_starved else -1)
                     )
+                    shifts.append(views.priors(targets, name) - usual + stranger)
                     everyone += targets
             if everyone:
-                best = torch.cat(scores).T.topk(min(most, len(everyone)))
-                for seed, values, rows in zip(
-                    own, best.values.tolist(), best.indices.tolist(), strict=True
-                ):
+                context = torch.cat(scores)
+                whole = (context.logit(1e-6) + torch.cat(shifts)[:, None]).sigmoid()
+                for column, seed in enumerate(own):
+                    ranking = (context if seed in aligned else whole)[:, column]
+                    best = ranking.topk(min(most, len(everyone)))
                     links += (
-                        Link(seed, everyone[r], v, kin[key][everyone[r].key])
-                        for r, v in zip(rows, values, strict=True)
+                        Link(seed, everyone[row], score, kin[key][everyone[row].key])
+                        for row, score in zip(
+                            best.indices.tolist(), best.values.tolist(), strict=True
+                        )
                     )
         return links
 
@@ -224,19 +263,24 @@ class Neighbourhood:
             met.add(digest)
         return labelled, candidates
 
-    def _vectors(
-        self, mentions: Sequence[Mention], progress: Progress
-    ) -> Callable[[Sequence[Mention]], Tensor]:
-        """A function from some of these mentions to their unit context vectors."""
+    def _views(self, mentions: Sequence[Mention], types: list[str], progress: Progress) -> Views:
         by_text: dict[str, list[Mention]] = defaultdict(list)
         for mention in dict.fromkeys(m for m in mentions if m.key):
             by_text[self.documents[mention.document].text].append(mention)
         rows = {m: row for row, m in enumerate(m for own in by_text.values() for m in own)}
-        result, done = torch.empty(len(rows), self.encoder.context_width, dtype=torch.half), 0
+        contexts = torch.empty(len(rows), self.encoder.context_width, dtype=torch.half)
+        priors, done = torch.empty(len(rows), len(types), dtype=torch.half), 0
+        names = Names(types, self.encoder, self.space, self.language)
         for texts in chunks(by_text):
             table = TokenTable(texts, self.encoder, self.language)
             runs = [table.rows(n, m.span) for n, text in enumerate(texts) for m in by_text[text]]
-            result[done : done + len(runs)] = Vectors(self.space, table).contexts(runs)
+            first, own = [run.start for run in runs], slice(done, done + len(runs))
+            contexts[own] = Vectors(self.space, table).contexts(runs)
+            named = (names.fit(table) @ torch.tensor(NAME_WEIGHTS))[table.lemma_of[first]]
+            eventness = table.cues[first] @ torch.tensor(EVENT_CUES)
+            priors[own] = (
+                self.settings.name_weight * named + self.settings.event_weight * eventness[:, None]
+            )
             done += len(runs)
             progress(done, len(rows))
-        return lambda own: result[[rows[mention] for mention in own]].float()
+        return Views(rows, types, contexts, priors)

@@ -2,21 +2,19 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle
+from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits, pad
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from model.encoding.space import Vectors
-from model.encoding.table import CUES
 from model.hooks import Progress
-from model.network import losses
 from model.network.joiner import Joiner
-from model.network.ssvqvae import NONE, SSVQVAE, UNSEEN, Inputs
+from model.network.ssvqvae import SSVQVAE, Inputs
+from model.training import terms
 from model.training.lessons import Example, Lessons
 
-UNMARKED_EVENT_WEIGHT = 0.3
-SEEN_EVENT_WEIGHT = 0.3
 WHOLE_STEPS = 100
 
 
@@ -49,86 +47,25 @@ class Objective:
     def __call__(self, *, whole: bool) -> Tensor:
         """The loss on the next minibatch; unless `whole`, only its L_c on labelled tokens."""
         settings = self.network.settings
-        loss = settings.alpha * (self._classification() + self._prior() / self._size)
+        loss = settings.alpha * (self._classification() + terms.prior(self.network) / self._size)
         return loss + self._induction() if whole and len(self._mentions) else loss
 
     def _classification(self) -> Tensor:
         chosen = next(self._lesson_batches)
         batch = self.lessons[chosen]
         inputs = self._inputs(batch.rows, self._taught[chosen].float())
-        # A person may mark an unseen event anywhere, whatever the lexicon says.
-        inputs.cues[batch.marked & batch.allowed[:, UNSEEN], CUES["candidate"]] = 1
-        classes = self.network.classes(inputs)
-        if self.network.settings.factorised:
-            loss = losses.cross_entropy(classes, batch.allowed) + self._eventness(inputs, batch)
-        else:
-            # As published, an unmarked word is "none", and D_u meets only the margin.
-            batch.allowed[:, UNSEEN] = False
-            loss = losses.cross_entropy(classes, batch.allowed) * batch.allowed.any(1)
-        return (loss * batch.weight).sum() / max(len(batch), 1) * len(self.lessons) / self._size
-
-    def _eventness(self, inputs: Inputs, batch: Lessons) -> Tensor:
-        """Mentions of seen types show what events look like; unmarked words keep their prior."""
-        logits = self.network.eventness(inputs)
-        seen = batch.marked & ~batch.allowed[:, UNSEEN]
-        unmarked = batch.allowed[:, NONE] & batch.allowed[:, UNSEEN]
-        target = torch.where(seen, 1, (inputs.cues @ self.network.event_prior).sigmoid())
-        weight = SEEN_EVENT_WEIGHT * seen + UNMARKED_EVENT_WEIGHT * unmarked
-        loss = binary_cross_entropy_with_logits(logits, target, reduction="none")
-        return loss * weight * inputs.cues[:, CUES["candidate"]]
+        loss = terms.classification(self.network, inputs, batch)
+        return loss / max(len(batch), 1) * len(self.lessons) / self._size
 
     def _induction(self) -> Tensor:
-        network, settings = self.network, self.network.settings
         chosen = next(self._mention_batches)
         rows, allowed = self._mentions[chosen], self._mention_allowed[chosen]
-        inputs = self._inputs(rows, self._vectors[rows])
-        inputs.cues[:, CUES["candidate"]] = 1
-        log_y, split = network(inputs), len(network.seen_codes)
-        labelled = ~allowed[:, UNSEEN]
-        unseen = allowed[:, UNSEEN] & ~allowed[:, NONE]
-        own_code = allowed.int().argmax(1)
-
-        y = pad(log_y[unseen].exp(), (0, 1))  # The zero stands in when there is no unseen code.
-        ruled_out = ~allowed[unseen, :UNSEEN]
-        loss = settings.alpha * losses.margin(y[:, :split] * ruled_out, y[:, split:]).sum()
-        loss = loss * len(self._mentions) / self._size
-        if settings.beta:
-            # "None" is a threshold more than a place when y is factorised, so it draws no mention.
-            skip = int(settings.factorised)
-            picked = torch.where(labelled, own_code, log_y[:, skip:].argmax(1) + skip)
-            codes = network.scale(network.codebook[picked])
-            terms = losses.quantisation(network.embed(inputs.vectors), codes)
-            loss = loss + settings.beta * terms.sum()
-        if settings.gamma:
-            costs = network.autoencoder(inputs.vectors)
-            bounds = torch.where(
-                labelled,
-                losses.labelled_bound(costs, own_code),
-                losses.unlabelled_bound(costs, log_y),
-            )
-            loss = loss + settings.gamma * bounds.sum()
-        return loss / len(rows)
-
-    def _prior(self) -> Tensor:
-        network, settings = self.network, self.network.settings
-        if not settings.factorised:
-            return torch.zeros(())
-        precisions = [
-            (network.seen_codes, settings.code_decay),
-            (network.event_direction, 0.3),
-            (network.type_bias, 1),
-            (network.shared_bias, 0.2),
-            (network.cue_weights, 1),
-            (network.name_weights, 1),
-            *((change, 30) for change in network.f_c.parameters()),
-        ]
-        return torch.stack([0.5 * p * values.square().sum() for values, p in precisions]).sum()
+        inputs, share = self._inputs(rows, self._vectors[rows]), len(self._mentions) / self._size
+        return terms.induction(self.network, inputs, allowed, share) / len(rows)
 
 
-def optimise(objective: Objective, progress: Progress, *, whole: bool) -> None:
-    """The `whole` objective goes on from a pass over L_c alone, and so takes fewer steps."""
-    network, settings = objective.network, objective.network.settings
-    rate = settings.learning_rate
+def parameter_groups(network: SSVQVAE, rate: float) -> list[dict[str, Any]]:
+    settings = network.settings
     # Unit vectors and the few weights in log odds live on other scales than the seen codes.
     scales = {
         "unseen_codes": 0.03,
@@ -140,7 +77,7 @@ def optimise(objective: Objective, progress: Progress, *, whole: bool) -> None:
     # The unseen codes and the autoencoder meet only terms of small weight, and need a small
     # epsilon.
     faint = ("unseen_codes", "autoencoder")
-    groups = [
+    return [
         {
             "params": [values],
             "lr": rate * scales.get(name.split(".")[0], 4) if settings.factorised else rate,
@@ -148,6 +85,12 @@ def optimise(objective: Objective, progress: Progress, *, whole: bool) -> None:
         }
         for name, values in network.named_parameters()
     ]
+
+
+def optimise(objective: Objective, progress: Progress, *, whole: bool) -> None:
+    """The `whole` objective goes on from a pass over L_c alone, and so takes fewer steps."""
+    settings = objective.network.settings
+    groups = parameter_groups(objective.network, settings.learning_rate)
     steps = settings.fewest_steps + settings.epochs * len(objective.lessons) // settings.batch_size
     steps = round(0.7 * steps) if whole else steps
     # Codes that start from k-means need few steps, however many labelled tokens there are.

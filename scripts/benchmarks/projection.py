@@ -18,19 +18,17 @@ from scripts.benchmarks.setup import Bench, parser_for, start
 SEED_TEXTS = 200
 
 
-def _project(
-    bench: Bench, seed: int, size: int, settings: Expansion
-) -> tuple[list[Document], list[Document], list[Document]]:
-    order = bench.shuffled(seed)
-    pool = [Document(id=document.id, text=document.text) for document in order[size:]]
-    return order[:size], pool, expand(order[:size], pool, bench.encoder, None, settings)
+def _unlabelled(documents: Sequence[Document]) -> list[Document]:
+    return [Document(id=document.id, text=document.text) for document in documents]
 
 
-def _quality(bench: Bench, settings: Expansion) -> list[object]:
-    gold = {d.id: {event.key for event in d.events or ()} for d in bench.train}
+def _quality(bench: Bench, settings: Expansion, *, on_test: bool) -> list[object]:
     shares, yields = [], []
     for seed in bench.seeds:
-        labelled, _, projected = _project(bench, seed, SEED_TEXTS, settings)
+        order = bench.shuffled(seed)
+        labelled, pool = order[:SEED_TEXTS], bench.test if on_test else order[SEED_TEXTS:]
+        gold = {d.id: {event.key for event in d.events or ()} for d in pool}
+        projected = expand(labelled, _unlabelled(pool), bench.encoder, None, settings)
         right = [e.key in gold[d.id] for d in projected for e in d.events or ()]
         shares.append(100 * sum(right) / len(right))
         yields.append(len(right) / len(seeds_in(labelled)))
@@ -50,7 +48,9 @@ def _as_labels(projected: Sequence[Document]) -> list[Document]:
 def _effect(bench: Bench, size: int) -> list[object]:
     scores, joined = defaultdict(list), 0
     for seed in bench.seeds:
-        labelled, pool, projected = _project(bench, seed, size, Expansion())
+        order = bench.shuffled(seed)
+        labelled, pool = order[:size], _unlabelled(order[size:])
+        projected = expand(labelled, pool, bench.encoder, None, Expansion())
         for way, extra in enumerate(([], _as_labels(projected), projected)):
             rest = {d.id: d for d in (*pool, *extra)}.values()
             settings = replace(bench.settings, seed=seed)
@@ -65,8 +65,11 @@ def main() -> None:
     parser.add_argument("--sizes", nargs="*", type=int, default=[200, 1000])
     bench = start(parser)
     print_table(
-        ["", "Right, %", "Projections a seed"],
-        [[name, *_quality(bench, Expansion(**changes))] for name, changes in VARIANTS.items()],
+        ["", "Right in the rest of train, %", "Per seed", "Right in test, %", "Per seed"],
+        [
+            [name, *_quality(bench, own, on_test=False), *_quality(bench, own, on_test=True)]
+            for name, own in ((name, Expansion(**changes)) for name, changes in VARIANTS.items())
+        ],
     )
     print_table(
         ["Labelled texts", "F1 alone", "With all", "With the gate", "The gate let them in"],
