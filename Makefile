@@ -26,5 +26,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install --constraint constraints.txt --editable ".[demo,roles,dev]"
+	$(BIN)/pip install --constraint constraints.txt --editable ".[demo,postgres,roles,dev]"
 	touch $@ .venv/installed-demo

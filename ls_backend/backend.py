@@ -1,56 +1,63 @@
 """What one process needs in order to serve or to train: the store, the client and the models."""
 
+import logging
 import threading
+from collections import deque
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
 from sqlalchemy import select
 
-from ls_backend.rounds.index import RoundIndex
 from ls_backend.settings import Settings
 from ls_backend.store.database import open_store
 from ls_backend.store.tables import Project
 from ls_backend.store.vectors import VectorFile
 from ls_backend.studio.client import Studio
-from model.corpus import Document
+from model.errors import EventscoutError
 from model.projection.parser import Parser, has_parser
 from model.settings import Arithmetic
-from model.text.words import ENGLISH
 
 if TYPE_CHECKING:  # These import PyTorch, which /health must not wait for.
-    from model.detector import Detector
+    from ls_backend.served import Served
     from model.encoding.encoder import Encoder
-    from model.projection.roles import RoleLabeller
+
+log = logging.getLogger(__name__)
+
+VECTORS = "vectors.sqlite"
+RECENT_ENCODERS = 3
 
 
 class Backend:
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self.store = open_store(settings.model_dir)
+    def __init__(self, settings: Settings, *, serving: bool = False) -> None:
+        self.settings, self._serving = settings, serving
+        url = settings.database_url
+        self.store = open_store(settings.model_dir, url.get_secret_value() if url else None)
         self.model_lock = threading.RLock()
         """Held while a model loads or runs: tokenizers are not safe to share between threads."""
-        self._encoders: dict[object, Encoder] = {}
-        self._detectors: dict[int, tuple[int, Detector]] = {}
-        self._role_labellers: dict[int, tuple[int, RoleLabeller]] = {}
+        self.obstacles: dict[str, str] = {}
+        """In the server: why jobs of a kind cannot start, such as a lack of workers."""
+        self.cache = VectorFile(settings.model_dir / VECTORS, hasty=serving)
+        self._encoders: WeakValueDictionary[object, Encoder] = WeakValueDictionary()
+        self._recent: deque[Encoder] = deque(maxlen=RECENT_ENCODERS)
+        self._served: dict[int, tuple[int, Served]] = {}
 
     @cached_property
     def studio(self) -> Studio:
         return Studio(self.settings)
 
     @cached_property
-    def cache(self) -> VectorFile:
-        return VectorFile(self.settings.model_dir / "vectors.sqlite")
-
-    @cached_property
     def parser(self) -> Parser | None:
         return Parser(self.cache) if has_parser() else None
 
     def project(self, studio_id: int, created: int | None = None) -> Project | None:
-        """Without `created`, the newest project that has had this id."""
-        query = select(Project).filter_by(studio_id=studio_id).order_by(Project.created.desc())
+        """Without `created`, the project that has this id now."""
+        which = {"deleted": False} if created is None else {"created": created}
+        query = select(Project).filter_by(studio_id=studio_id, **which)
         with self.store() as session:
-            return session.scalar(query if created is None else query.filter_by(created=created))
+            return session.scalar(query.order_by(Project.created.desc()))
 
     def folder(self, project: Project) -> Path:
         return self.settings.model_dir / "projects" / f"{project.studio_id}.{project.created}"
@@ -59,37 +66,60 @@ class Backend:
         return self.folder(project) / "rounds" / str(number)
 
     def encoder(self, name: str | None = None, arithmetic: Arithmetic | None = None) -> "Encoder":
+        """It stays loaded while a model uses it, or while it is among the last few asked for."""
         with self.model_lock:
             from model.encoding.encoder import Encoder
 
-            name = name or self.settings.eventscout_encoder
-            if (name, arithmetic) not in self._encoders:
-                self._encoders[name, arithmetic] = Encoder(name, self.cache, arithmetic)
-            return self._encoders[name, arithmetic]
+            name, cache = name or self.settings.eventscout_encoder, self.cache
+            if (folder := Path(name).resolve()).is_dir():
+                name = str(folder)
+                if folder.is_relative_to((self.settings.model_dir / "projects").resolve()):
+                    # A fine-tuned encoder's vectors are kept with it, and go when it goes.
+                    cache = VectorFile(folder / VECTORS, hasty=self._serving)
+            if (found := self._encoders.get((name, arithmetic))) is None:
+                found = Encoder(name, cache, arithmetic)
+                found = self._encoders.setdefault((name, found.arithmetic), found)
+                self._encoders[name, arithmetic] = found
+            if found not in self._recent:
+                self._recent.append(found)
+            return found
 
-    def detector(self, project: Project) -> "Detector | None":
-        """The published model, if there is one yet."""
+    def tuned_encoder(self, project: Project) -> Path | None:
+        """The fine-tuned encoder that the project's rounds build on."""
+        if project.tuning.get("base") != self.settings.eventscout_encoder:
+            return None
+        folder = self.folder(project) / "encoders" / project.tuning["encoder"]
+        return folder if folder.is_dir() else None
+
+    def encoder_for(self, project: Project) -> "Encoder":
+        tuned = self.tuned_encoder(project)
+        return self.encoder(str(tuned) if tuned else None)
+
+    def served(self, project: Project) -> "Served | None":
+        """The published round or, if that cannot be read, the last one that can."""
         if project.published is None:
             return None
         with self.model_lock:
-            from model.storage import load_detector
+            if self._served.get(project.id, (None,))[0] != project.published:
+                self._served[project.id] = (
+                    project.published,
+                    self._last_good(project, project.published),
+                )
+            return self._served[project.id][1]
 
-            if self._detectors.get(project.id, (None,))[0] != project.published:
-                folder = self.round_folder(project, project.published) / "model"
-                self._detectors[project.id] = project.published, load_detector(folder, self.encoder)
-            return self._detectors[project.id][1]
+    def _last_good(self, project: Project, published: int) -> "Served":
+        from ls_backend.jobs.queue import request_round
+        from ls_backend.served import Served
 
-    def role_labeller(self, project: Project) -> "RoleLabeller | None":
-        """With the published round's seeds. The parser knows English only."""
-        with self.model_lock:
-            from model.projection.roles import RoleLabeller
-
-            detector, number = self.detector(project), project.published or 0
-            if detector is None or self.parser is None or detector.language != ENGLISH:
-                return None
-            if self._role_labellers.get(project.id, (None,))[0] != number:
-                lines = RoundIndex(self.round_folder(project, number)).fact("seeds", [])
-                seeds = list(map(Document.model_validate_json, lines))
-                labeller = RoleLabeller(seeds, self.parser, detector.encoder, detector.space)
-                self._role_labellers[project.id] = number, labeller
-            return self._role_labellers[project.id][1]
+        try:
+            return Served(self, self.round_folder(project, published))
+        except EventscoutError as error:
+            log.error("Project %d: %s", project.studio_id, error)
+            if self._serving:
+                request_round(self.store, project.studio_id)
+            folders = self.round_folder(project, published).parent.glob("[0-9]*")
+            for number in sorted((int(f.name) for f in folders), reverse=True):
+                with suppress(EventscoutError):
+                    if number < published:
+                        return Served(self, self.round_folder(project, number))
+            raise

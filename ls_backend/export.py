@@ -27,6 +27,7 @@ def export(workspace: Workspace, kind: str, *, new_type: bool = False) -> Iterat
 
 def reviewed_documents(workspace: Workspace, *, new_type: bool) -> list[Document]:
     """Annotations as Label Studio has them now, and the single mentions that a person confirmed."""
+    workspace.refresh()
     studio, project = workspace.backend.studio, workspace.project
     judged = verdicts_by_task(workspace.backend, project, confirmed_only=True)
     tasks = {

@@ -23,9 +23,9 @@ def pre_label(
     backend: Backend, project: Project, config: Config, texts: Mapping[int, str]
 ) -> dict[int, list[Json]]:
     """Results by task id. Before the first round they are empty, and that round fills them in."""
-    detector = backend.detector(project)
-    if detector is None or project.published is None:
+    if (served := backend.served(project)) is None:
         return {task: [] for task in texts}
+    detector, tasks = served.detector, list(texts)
     notes: dict[int | str, list[str]] = {c.id: _summary(c) for c in detector.clusters if c.shown}
     with backend.store() as session:
         recent = SeenType.since > time.time() - RELOAD_HINT_SECONDS
@@ -37,7 +37,6 @@ def pre_label(
         dismissals = select(Action.cluster).filter_by(project_id=project.id, kind="dismiss")
         dismissed = set(session.scalars(dismissals.where(Action.state.in_(IN_FORCE))))
     verdicts, results = verdicts_by_task(backend, project, texts, confirmed_only=True), {}
-    roles, tasks = backend.role_labeller(project) if config.has_roles else None, list(texts)
     for start in range(0, len(tasks), TASKS_PER_TURN):
         turn = tasks[start : start + TASKS_PER_TURN]
         own = [texts[task] if len(texts[task]) <= LONGEST_TEXT else "" for task in turn]
@@ -48,9 +47,10 @@ def pre_label(
                 )
                 for task, text, found in zip(turn, own, detector.predict(own), strict=True)
             ]
-            events = roles.label(own, events) if roles else events
+            if config.has_roles and served.roles:
+                events = served.roles.label(own, events)
         for task, text, found in zip(turn, own, events, strict=True):
-            results[task] = write_regions(found, text, config, project.published, notes)
+            results[task] = write_regions(found, text, config, served.number, notes)
             results[task] += write_arguments(found, text, config)
         time.sleep(0)
     return results
@@ -67,9 +67,8 @@ def record_offers(
         for task, result in results.items():
             regions = read_regions(result, texts[task], config.control, config.labels)
             events = [region.event.model_dump(exclude_defaults=True) for region in regions]
-            session.add(
-                Offer(project_id=project.id, task=task, round=project.published or 0, events=events)
-            )
+            number = next((r.round for r in regions if r.round), project.published or 0)
+            session.add(Offer(project_id=project.id, task=task, round=number, events=events))
 
 
 def _summary(cluster: Cluster) -> list[str]:

@@ -1,16 +1,18 @@
-"""Settings, from the environment. docs/settings.md describes each."""
+"""Settings, from the environment. docs/connect.md describes each."""
 
+import re
 from pathlib import Path
 from typing import Literal
 
 from platformdirs import user_data_path
-from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic import Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from model.errors import EventscoutError
-from model.settings import DEFAULT_ENCODER
+from model.settings import DEFAULT_ENCODER, PresetName
 
 DEFAULT_PORT = 9090
+SCHEMES = {"redis_url": ("redis", "rediss", "unix"), "database_url": ("postgresql", "postgres")}
 
 
 class Settings(BaseSettings):
@@ -22,6 +24,7 @@ class Settings(BaseSettings):
     basic_auth_pass: SecretStr | None = None
     model_dir: Path = user_data_path("eventscout")
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+    eventscout_log_format: Literal["text", "json"] = "text"
     eventscout_backend_url: str = Field(
         default=f"http://127.0.0.1:{DEFAULT_PORT}", pattern=r"^https?://\S+$"
     )
@@ -29,6 +32,18 @@ class Settings(BaseSettings):
     eventscout_studio_public_url: str | None = Field(default=None, pattern=r"^https?://\S+$")
     eventscout_workbench_password: SecretStr | None = None
     eventscout_encoder: str = DEFAULT_ENCODER
+    redis_url: SecretStr | None = None
+    database_url: SecretStr | None = None
+    eventscout_finetune_every: int = Field(default=0, ge=0)
+    eventscout_finetune_preset: PresetName = "default"
+
+    @field_validator("redis_url", "database_url")
+    @classmethod
+    def _with_known_scheme(cls, url: SecretStr | None, about: ValidationInfo) -> SecretStr | None:
+        schemes = SCHEMES[str(about.field_name)]
+        if url and not re.match(rf"({'|'.join(schemes)})(\+\w+)?://", url.get_secret_value()):
+            raise ValueError(f"it must start with {schemes[0]}://")
+        return url
 
     @field_validator("label_studio_url", "eventscout_backend_url")
     @classmethod
@@ -53,9 +68,10 @@ class Settings(BaseSettings):
     def as_environment(self) -> dict[str, str]:
         """The variables that give a child process these same settings."""
         return {
-            name.upper(): value.get_secret_value() if isinstance(value, SecretStr) else str(value)
+            name.upper(): value.get_secret_value()
+            if isinstance(value, SecretStr)
+            else str("" if value is None else value)
             for name, value in self
-            if value is not None
         }
 
 

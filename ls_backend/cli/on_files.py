@@ -1,8 +1,10 @@
 """The commands that work on files and need no Label Studio."""
 
 import json
+import shutil
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +15,7 @@ from ls_backend.files.read import FORMATS, read_documents, read_names
 from ls_backend.studio.config import name_key
 from model.corpus import NEW_TYPE, Document
 from model.errors import EventscoutError
-from model.settings import DEFAULT_ENCODER, Settings
+from model.settings import DEFAULT_ENCODER, PRESETS, PresetName
 
 commands = typer.Typer()
 
@@ -35,9 +37,20 @@ def train(
     pool: Annotated[Path | None, typer.Option(help="More texts; their events are ignored.")] = None,
     labels: Annotated[Path | None, typer.Option(help="More type names, one a line.")] = None,
     encoder: Annotated[
-        str, typer.Option(envvar="EVENTSCOUT_ENCODER", help="A Hugging Face name or folder.")
-    ] = DEFAULT_ENCODER,
+        str | None,
+        typer.Option(
+            envvar="EVENTSCOUT_ENCODER",
+            help="A Hugging Face name or folder.",
+            show_default=DEFAULT_ENCODER,
+        ),
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
+    finetune: Annotated[
+        bool, typer.Option("--finetune", help="Train the encoder too. It wants a GPU.")
+    ] = False,
+    preset: Annotated[
+        PresetName, typer.Option(help="`paper` fine-tunes bert-large-cased as the paper does.")
+    ] = "default",
     text_field: TextField = None,
     labels_tag: LabelsTag = None,
 ) -> None:
@@ -57,7 +70,7 @@ def train(
         raise EventscoutError("There is no text to train on: give a file that holds some.")
 
     from model.encoding.encoder import Encoder
-    from model.storage import check_destination, save_detector
+    from model.storage import TUNED_ENCODER, check_destination, save_detector
     from model.training import trainer
 
     check_destination(out)
@@ -67,15 +80,44 @@ def train(
         *{name_key(name): name for name in names if name_key(name) not in used}.values(),
         *types,
     ]
+    chosen = PRESETS[preset]
+    encoder, settings = (
+        encoder or chosen.encoder or DEFAULT_ENCODER,
+        replace(chosen.settings, seed=seed),
+    )
     with stages() as progress:
-        trained = trainer.train(
-            documents,
-            Encoder(encoder, {}),
-            types=types,
-            settings=Settings(seed=seed),
-            progress=progress,
-        )
+        fit = partial(trainer.train, documents, types=types, settings=settings, progress=progress)
+        trained = fit(Encoder(encoder, {}))
+        scratch = out.resolve().with_name(f".{out.resolve().name}.checkpoint")
+        if finetune or preset != "default":
+            from model.training import finetune as tuning
+
+            folder = tuning.finetune(
+                documents,
+                encoder,
+                types=types,
+                settings=settings,
+                tuning=chosen.tuning,
+                scratch=scratch,
+                progress=progress,
+            )
+            rival = fit(Encoder(str(folder), {}))
+            contest = tuning.Contest.between(rival, trained)
+            if contest.is_won or not contest.is_fair:
+                trained = rival
+                rival.detector.encoder.name = str(
+                    shutil.copytree(folder, out / folder.name, dirs_exist_ok=True)
+                )
+            say(
+                f"The fine-tuned encoder is {'used' if trained is rival else 'not used'}. "
+                f"{contest if contest.is_fair else 'Too few mentions are held out to judge it.'}"
+            )
     save_detector(trained.detector, out)
+    unused = {*out.resolve().glob(f"{TUNED_ENCODER}*")} - {
+        Path(trained.detector.encoder.name).resolve()
+    }
+    for folder in (*unused, *[scratch] * (finetune or preset != "default")):
+        shutil.rmtree(folder, ignore_errors=True)
     labelled, clusters = (
         sum(d.events is not None for d in documents),
         len(trained.detector.clusters),

@@ -1,5 +1,6 @@
 """The commands that run the backend, or act on a Label Studio project."""
 
+import logging
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -56,8 +57,34 @@ def serve(
     from ls_backend.server import app
 
     settings = load_settings()
-    start_logging(settings.log_level)
+    start_logging(settings)
     app.serve(settings, host, port)
+
+
+@commands.command()
+def worker(
+    only: Annotated[
+        Literal["round", "finetune"] | None,
+        typer.Option("--queue", help="Take one kind of job only.", show_default="both"),
+    ] = None,
+) -> None:
+    """Run rounds from Redis, on any machine that shares the database and the model folder.
+
+    Example: `REDIS_URL=redis://localhost:6379 eventscout worker --queue finetune`
+    """
+    from ls_backend.backend import Backend
+    from ls_backend.jobs.child import keep_child_running
+    from ls_backend.jobs.queue import KINDS
+
+    settings = load_settings()
+    if settings.redis_url is None:
+        raise EventscoutError("Set REDIS_URL. Without it, `eventscout serve` runs rounds itself.")
+    start_logging(settings)
+    _ = Backend(settings).studio  # A wrong setting fails here, in one line.
+    kinds = [only] if only else KINDS
+    logging.getLogger(__name__).info("Waiting for jobs: %s", ", ".join(kinds))
+    for thread in [keep_child_running(settings, kind) for kind in kinds]:
+        thread.join()
 
 
 @commands.command()

@@ -25,6 +25,8 @@ def demo_settings(folder: Path, port: int, backend_port: int) -> Settings:
         label_studio_api_key=SecretStr(stored_secret(folder, "token")),
         eventscout_workbench_password=SecretStr(stored_secret(folder, "password")),
         model_dir=folder / "backend",
+        redis_url=None,
+        database_url=None,
         eventscout_backend_url=f"http://{services.LOOPBACK}:{backend_port}",
     )
 

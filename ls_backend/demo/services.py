@@ -15,7 +15,7 @@ from pathlib import Path
 import httpx
 
 from ls_backend.credentials import stored_secret
-from ls_backend.settings import Settings
+from ls_backend.settings import SCHEMES, Settings
 from model.errors import EventscoutError
 
 LOOPBACK = "127.0.0.1"
@@ -96,7 +96,8 @@ def _running(
     with log.open("ab") as output:
         process = subprocess.Popen(
             [sys.executable, "-P", *arguments],
-            env=os.environ | dict(environment),
+            env={k: v for k, v in os.environ.items() if k.lower() not in SCHEMES}
+            | dict(environment),
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

@@ -1,52 +1,82 @@
-"""The job function, and the child process that calls it for each job in turn."""
+"""The job function, which is the same in a child process and on an RQ worker."""
 
 import logging
-import os
-import sys
 import threading
 import time
+from contextlib import suppress
 
-from sqlalchemy import select
+from sqlalchemy.exc import SQLAlchemyError
 
 from ls_backend.backend import Backend
 from ls_backend.jobs import queue
-from ls_backend.logs import start_logging
-from ls_backend.rounds.round import Cancelled, run_round
-from ls_backend.settings import load_settings
-from ls_backend.store.tables import Job, Project
+from ls_backend.store.tables import Job
 from ls_backend.studio.client import StudioError
 from model.errors import EventscoutError
 
 log = logging.getLogger("ls_backend.jobs")
 
-RECHECK_SECONDS = 600
-"""Webhooks get lost, and some edits send none, so every project is read this often anyway."""
+HEARTBEAT_SECONDS = 2
+MOST_FINETUNE_RETRIES = 3
 
 
-def run_job(backend: Backend, job: Job) -> None:
-    """Run a claimed job and record how it ended. It needs nothing but the settings and the
-    store."""
-    last = ("", 0.0)
+class Cancelled(Exception):
+    """Raised by `progress` to stop a round before it is recorded."""
 
-    def progress(stage: str, done: int, total: int) -> None:
-        nonlocal last
-        if stage != last[0] or time.monotonic() - last[1] > 0.5:
-            last = stage, time.monotonic()
-            cancelled = queue.report_progress(backend.store, job, stage, done, total)
-            if cancelled and stage not in ("reading", "publishing"):
-                raise Cancelled
 
+class Lost(Exception):
+    """The job was silent for so long that it has been queued again."""
+
+
+def run_job(backend: Backend, job_id: int, kind: str) -> None:
+    """Claim a job, run it, and record how it ended."""
+    if (job := queue.claim(backend.store, job_id, kind)) is None:
+        return
+    ended = threading.Event()
+
+    def beat() -> None:
+        while not ended.wait(HEARTBEAT_SECONDS):
+            with suppress(SQLAlchemyError):
+                queue.report(backend.store, job)
+
+    threading.Thread(target=beat, daemon=True).start()
     try:
-        outcome = run_round(backend, job.studio_id, forced=job.forced, progress=progress)
+        queue.finish(backend.store, job, _work(backend, job))
+    except Lost:
+        log.warning("Project %d: a round that was given up for lost stops here", job.studio_id)
+    except Cancelled:
+        queue.finish(backend.store, job, "The round was cancelled.")
     except EventscoutError as error:
         log.error("Project %d: %s", job.studio_id, error)
         passing = isinstance(error, StudioError) and (error.status or 500) >= 500
         queue.finish(backend.store, job, str(error), failed=True, retry=passing)
     except Exception as error:
         log.exception("Project %d: the round failed", job.studio_id)
-        queue.finish(backend.store, job, in_plain_words(error), failed=True, retry=True)
-    else:
-        queue.finish(backend.store, job, outcome)
+        retry = kind == queue.ROUND or job.failures < MOST_FINETUNE_RETRIES
+        queue.finish(backend.store, job, in_plain_words(error), failed=True, retry=retry)
+    finally:
+        ended.set()
+
+
+def _work(backend: Backend, job: Job) -> str:
+    # A process that only waits for jobs should not hold PyTorch.
+    from ls_backend.rounds.round import run_round
+    from ls_backend.rounds.tuning import run_finetune
+
+    last = ("", 0.0)
+
+    def progress(stage: str, done: int, total: int) -> None:
+        nonlocal last
+        if stage != last[0] or time.monotonic() - last[1] > 0.5:
+            last = stage, time.monotonic()
+            cancelled = queue.report(backend.store, job, stage=stage, done=done, total=total)
+            if cancelled is None:
+                raise Lost
+            if cancelled and stage not in ("reading", "publishing"):
+                raise Cancelled
+
+    if job.kind == queue.FINETUNE:
+        return run_finetune(backend, job.studio_id, progress)
+    return run_round(backend, job.studio_id, forced=job.forced, progress=progress)
 
 
 def in_plain_words(error: Exception) -> str:
@@ -61,34 +91,3 @@ def in_plain_words(error: Exception) -> str:
             "the log has more"
         )
     return f"{cause}. Pre-labels still come from the last good round, and it will be tried again."
-
-
-def main() -> None:
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    settings = load_settings()
-    start_logging(settings.log_level)
-    if hasattr(os, "nice"):
-        os.nice(10)  # Annotators' requests come first.
-    backend, next_check = Backend(settings), 0.0
-    queue.requeue_interrupted(backend.store)
-    while True:
-        if time.monotonic() >= next_check:
-            next_check = time.monotonic() + RECHECK_SECONDS
-            with backend.store() as session:
-                for studio_id in set(session.scalars(select(Project.studio_id))):
-                    if "waiting" not in queue.jobs_of(backend.store, studio_id):
-                        queue.request_round(backend.store, studio_id)
-        if job := queue.claim_next(backend.store):
-            run_job(backend, job)
-        else:
-            time.sleep(0.2)
-
-
-def _exit_with_parent() -> None:
-    """The server holds our standard input open, so it closes however the server ends."""
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(0)
-
-
-if __name__ == "__main__":
-    main()

@@ -24,12 +24,14 @@ def judge(workspace: Workspace, snapshot: Snapshot, trained: Trained) -> Judgeme
     """Compare trials, because a published model has learnt from the held-out tasks too."""
     new = _predict(trained.trial, trained.held_out)
     report = evaluate(new)
-    annotated = sum(document.is_annotated for document in snapshot.documents)
     figures = asdict(report) | {
-        "annotated": annotated,
+        "annotated": snapshot.annotated,
+        "encoder": snapshot.tuned_encoder,
         "tasks": len(snapshot.documents),
         "projections": trained.projections,
     }
+    if not is_sound(workspace):
+        return Judgement(figures)
     if workspace.project.held == snapshot.types:
         return Judgement(figures, f"Round {workspace.project.published} is held after a rollback.")
     previous = _published_trial(workspace, snapshot)
@@ -46,17 +48,26 @@ def judge(workspace: Workspace, snapshot: Snapshot, trained: Trained) -> Judgeme
     )
 
 
+def is_sound(workspace: Workspace) -> bool:
+    """Whether there is a published round, and its files can still be read."""
+    if workspace.project.published is None or workspace.index().fact("clusters", None) is None:
+        return False
+    try:
+        load_detector(workspace.index().folder / "model", workspace.backend.encoder)
+    except EventscoutError:
+        return False
+    return True
+
+
 def _published_trial(workspace: Workspace, snapshot: Snapshot) -> Detector | None:
     """None when there is nothing to compare with, as after a promotion, which is never held
     back."""
     backend, project = workspace.backend, workspace.project
-    if project.published is None:
-        return None
+    assert project.published
     with backend.store() as session:
         if session.get_one(Round, (project.id, project.published)).schema != snapshot.schema:
             return None
     try:
-        backend.detector(project)
         return load_detector(
             backend.round_folder(project, project.published) / "trial", backend.encoder
         )

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import (
     URL,
     Column,
+    Engine,
     Executable,
     Float,
     Index,
@@ -23,6 +24,7 @@ from sqlalchemy import (
     insert,
     select,
 )
+from sqlalchemy.exc import DatabaseError
 
 from model.induction.cluster import Cluster
 
@@ -95,29 +97,36 @@ _facts = Table(
 Index("by_cluster", _mentions.c.cluster, _mentions.c.centrality)
 
 
+def _engine(path: Path) -> Engine:
+    return create_engine(URL.create("sqlite", database=str(path)), poolclass=NullPool)
+
+
 class RoundIndex:
-    """One that does not exist reads as empty."""
+    """One that does not exist, or is damaged, reads as empty."""
 
     def __init__(self, round_folder: Path) -> None:
         self.folder, self._path = round_folder, round_folder / "index.sqlite"
-        url = URL.create("sqlite", database=str(self._path))
-        self._engine = create_engine(url, poolclass=NullPool)
 
     @property
     def exists(self) -> bool:
         return self._path.exists()
 
     def write(self, contents: Contents) -> None:
-        _metadata.create_all(self._engine)
+        """Readers meet the old index or the new, and never part of one."""
+        scratch = self._path.with_suffix(".part")
+        scratch.unlink(missing_ok=True)
+        engine = _engine(scratch)
+        _metadata.create_all(engine)
         rows = {
             _mentions: [mention._asdict() for mention in contents.mentions],
             _findings: [finding._asdict() for finding in contents.findings],
             _facts: [{"name": name, "value": json.dumps(v)} for name, v in contents.facts.items()],
         }
-        with self._engine.begin() as connection:
+        with engine.begin() as connection:
             for table, own in rows.items():
                 if own:
                     connection.execute(insert(table), own)
+        scratch.replace(self._path)
 
     def keep_for_review(self) -> None:
         (self.folder / "reviewed").touch()
@@ -155,5 +164,8 @@ class RoundIndex:
     def _rows(self, query: Executable) -> Sequence[Any]:
         if not self.exists:
             return []
-        with self._engine.connect() as connection:
-            return connection.execute(query).all()
+        try:
+            with _engine(self._path).connect() as connection:
+                return connection.execute(query).all()
+        except DatabaseError:
+            return []

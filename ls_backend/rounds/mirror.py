@@ -3,25 +3,32 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 
 from pydantic import BaseModel, Field
 from sqlalchemy import (
+    URL,
     Boolean,
     Column,
     ColumnElement,
+    ExceptionContext,
     Integer,
     MetaData,
+    NullPool,
     String,
     Table,
+    create_engine,
     delete,
+    event,
     func,
     insert,
     select,
 )
+from sqlalchemy.exc import DatabaseError
 
-from ls_backend.store.database import sqlite_engine
-from ls_backend.studio.client import Studio, where
+from ls_backend.store.vectors import is_damage
+from ls_backend.studio.client import PAGE, Studio, where
 from ls_backend.studio.config import Config
 from ls_backend.studio.regions import Json, Region, read_regions
 from ls_backend.studio.roles import with_arguments
@@ -89,9 +96,26 @@ def fetch_tasks(studio: Studio, project: int, config: Config, *filters: Json) ->
 
 class Mirror:
     def __init__(self, folder: Path) -> None:
+        """It has no write-ahead log, which would not work on a folder that machines share."""
         folder.mkdir(parents=True, exist_ok=True)
-        self._engine = sqlite_engine(folder / "tasks.sqlite")
-        _metadata.create_all(self._engine)
+        self._path = folder / "tasks.sqlite"
+        url = URL.create("sqlite", database=str(self._path))
+        self._engine = create_engine(url, poolclass=NullPool, connect_args={"timeout": 30})
+
+        @event.listens_for(self._engine, "handle_error")
+        def discard(context: ExceptionContext) -> None:
+            if is_damage(context.original_exception):
+                self._path.unlink(missing_ok=True)
+
+        try:
+            self._prepare()
+        except DatabaseError:
+            self._prepare()
+
+    def _prepare(self) -> None:
+        with self._engine.begin() as connection:
+            connection.exec_driver_sql("PRAGMA journal_mode=DELETE")
+            _metadata.create_all(connection)
 
     def tasks(self, ids: Iterable[int] | None = None) -> list[Task]:
         return self._find() if ids is None else self._find(_tasks.c.id.in_(set(ids)))
@@ -159,19 +183,22 @@ class Mirror:
         filters: list[Json],
         progress: Callable[[int, int], None],
     ) -> None:
-        with self._engine.begin() as connection:
-            for done, task in enumerate(fetch_tasks(studio, project["id"], config, *filters)):
-                rest = task.model_dump_json(exclude={"id", "text"}, exclude_defaults=True)
-                key = search_key(task.text) if task.is_readable else ""
-                row = {
+        tasks, done = fetch_tasks(studio, project["id"], config, *filters), 0
+        while page := list(islice(tasks, PAGE)):
+            rows = [
+                {
                     "id": task.id,
                     "text": task.text,
-                    "search_key": key,
+                    "search_key": search_key(task.text) if task.is_readable else "",
                     "annotated": bool(task.submitted),
-                    "rest": rest,
+                    "rest": task.model_dump_json(exclude={"id", "text"}, exclude_defaults=True),
                 }
-                connection.execute(insert(_tasks).prefix_with("OR REPLACE"), row)
-                progress(done, project["task_number"])
+                for task in page
+            ]
+            with self._engine.begin() as connection:
+                connection.execute(insert(_tasks).prefix_with("OR REPLACE"), rows)
+            done += len(page)
+            progress(done, project["task_number"])
 
     def _settle_ids(
         self, studio: Studio, project: Json, config: Config, progress: Callable[[int, int], None]

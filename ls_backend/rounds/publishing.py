@@ -5,13 +5,14 @@ any task that has none. So we store predictions for a short queue only, and upda
 None is ever deleted: that fails the Submit of whoever has it open.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from ls_backend.prelabels import pre_label, record_offers
-from ls_backend.rounds.mirror import Task
+from ls_backend.rounds.reading import catch_up
 from ls_backend.rounds.workspace import Workspace
 from ls_backend.studio.client import VERSION, StudioError, where
 from ls_backend.studio.regions import Json
+from model.hooks import Progress
 
 QUEUE_LENGTH = 30
 """Stored predictions to keep ahead of the annotators."""
@@ -23,15 +24,16 @@ WAITING, UNQUEUED = 0.5, 1.0
 WRITES_PER_JOB = 100
 
 
-def publish_queue(
-    workspace: Workspace, tasks: Sequence[Task], progress: Callable[[int, int], None]
-) -> bool:
+def publish_queue(workspace: Workspace, progress: Progress) -> bool:
     """Whether every stored prediction is now current. If not, another job must go on."""
+    catch_up(workspace)
     backend, project, config = workspace.backend, workspace.project, workspace.config
+    stored = _stored_predictions(workspace)
+    tasks = workspace.mirror.tasks([*project.queue, *stored])
     # A second annotator must not see what the model learnt from the first one's answer.
     texts = {task.id: task.text for task in tasks if not task.submitted}
     skipped = {task.id for task in tasks if task.annotations}
-    stored = {task: own for task, own in _stored_predictions(workspace).items() if task in texts}
+    stored = {task: own for task, own in stored.items() if task in texts}
     scores = plan_scores(
         [task for task in project.queue if task in texts and task not in skipped],
         {task: UNQUEUED if task in skipped else own[0]["score"] for task, own in stored.items()},

@@ -4,6 +4,8 @@ import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from sqlalchemy import func, select
+
 from ls_backend.rounds.completeness import record_types
 from ls_backend.rounds.mirror import Task
 from ls_backend.rounds.starts import record_starts
@@ -13,7 +15,7 @@ from ls_backend.rounds.workspace import Workspace
 from ls_backend.schema.actions import settle_actions
 from ls_backend.schema.history import actions_of
 from ls_backend.schema.typed import record_typed_actions
-from ls_backend.store.tables import ABSORBING, IN_FORCE, Action, Start
+from ls_backend.store.tables import ABSORBING, IN_FORCE, Action, Round, Start
 from model.corpus import Document
 from model.hooks import Progress
 
@@ -28,6 +30,13 @@ class Snapshot:
     schema: str
     """Changes with the types, the actions in force and the encoder."""
     actions: list[Action] = field(default_factory=list)
+    tuned_encoder: str | None = None
+    last_round: int = 0
+    """The newest round when this was read. One that is recorded later knows more."""
+
+    @cached_property
+    def annotated(self) -> int:
+        return sum(document.is_annotated for document in self.documents)
 
     @cached_property
     def adopted(self) -> set[int]:
@@ -49,7 +58,9 @@ class Snapshot:
 
     @cached_property
     def fingerprint(self) -> str:
-        digest = hashlib.blake2b(self.schema.encode(), digest_size=16)
+        digest = hashlib.blake2b(
+            f"{self.schema}{self.tuned_encoder or ''}".encode(), digest_size=16
+        )
         for document in self.documents:
             digest.update(document.to_line().encode())
         return digest.hexdigest()
@@ -60,31 +71,33 @@ def catch_up(
     progress: Progress = lambda *_: None,
     *,
     thorough: bool = False,
-) -> list[Task]:
-    """The project and its tasks as they are now."""
-    studio = workspace.backend.studio
-    about = studio.project(workspace.project.studio_id)
-    workspace.project = Workspace.of(workspace.backend, about).project
-    workspace.mirror.refresh(studio, about, workspace.config, progress, thorough=thorough)
-    return workspace.mirror.tasks()
+) -> None:
+    """Bring the project, and the copy of its tasks, up to date."""
+    about = workspace.refresh()
+    workspace.mirror.refresh(
+        workspace.backend.studio, about, workspace.config, progress, thorough=thorough
+    )
 
 
 def read(workspace: Workspace, progress: Progress, *, thorough: bool) -> Snapshot:
     """The caller holds the workspace's lock."""
-    tasks = catch_up(workspace, progress, thorough=thorough)
+    catch_up(workspace, progress, thorough=thorough)
+    tasks = workspace.mirror.tasks()
     with workspace.decision_lock:
         # Before a promotion can pass for an original type.
         record_types(workspace)
         record_typed_actions(workspace, tasks)
     if settle_actions(workspace, tasks):
-        tasks = catch_up(workspace, progress)
+        catch_up(workspace, progress)
+        tasks = workspace.mirror.tasks()
     return _snapshot(workspace, tasks)
 
 
 def look(workspace: Workspace) -> Snapshot:
     """The project as it is now, with nothing carried out."""
     with workspace.lock:
-        return _snapshot(workspace, catch_up(workspace))
+        catch_up(workspace)
+        return _snapshot(workspace, workspace.mirror.tasks())
 
 
 def _snapshot(workspace: Workspace, tasks: list[Task]) -> Snapshot:
@@ -100,6 +113,23 @@ def _snapshot(workspace: Workspace, tasks: list[Task]) -> Snapshot:
         if a.state in IN_FORCE and a.kind not in ("name", "add", "review", "rollback")
     ]
     schema = repr((list(since), shaping, backend.settings.eventscout_encoder)).encode()
-    return Snapshot(
-        tasks, documents, list(since), starts, hashlib.blake2b(schema).hexdigest()[:32], actions
+    digest, tuned = (
+        hashlib.blake2b(schema).hexdigest()[:32],
+        backend.tuned_encoder(workspace.project),
     )
+    return Snapshot(
+        tasks,
+        documents,
+        list(since),
+        starts,
+        digest,
+        actions,
+        tuned.name if tuned else None,
+        last_round(workspace),
+    )
+
+
+def last_round(workspace: Workspace) -> int:
+    with workspace.backend.store() as session:
+        newest = select(func.max(Round.number)).filter_by(project_id=workspace.project.id)
+        return session.scalar(newest) or 0

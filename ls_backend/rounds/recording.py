@@ -3,10 +3,11 @@
 import logging
 import shutil
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
+from ls_backend.backend import VECTORS
 from ls_backend.rounds.gate import Judgement
-from ls_backend.rounds.reading import Snapshot
+from ls_backend.rounds.reading import Snapshot, last_round
 from ls_backend.rounds.scoring import Scores
 from ls_backend.rounds.workspace import Workspace
 from ls_backend.schema.history import actions_of
@@ -24,15 +25,14 @@ def record_round(
 ) -> str:
     """Says in a sentence what became of the round."""
     store, project_id = workspace.backend.store, workspace.project.id
-    with store() as session:
-        number = (
-            session.scalar(select(func.max(Round.number)).filter_by(project_id=project_id)) or 0
-        ) + 1
+    number, home = snapshot.last_round + 1, workspace.backend.folder(workspace.project)
+    if last_round(workspace) >= number:
+        return "The round gave way to a newer one."
     index = workspace.index(number)
     shutil.rmtree(index.folder, ignore_errors=True)
     if not judgement.withheld:
-        save_detector(trained.detector, index.folder / "model")
-        save_detector(trained.trial, index.folder / "trial")
+        save_detector(trained.detector, index.folder / "model", home=home)
+        save_detector(trained.trial, index.folder / "trial", home=home)
         index.write(scores.contents)
     with workspace.decision_lock, store.begin() as session:
         if [(a.id, a.state) for a in actions_of(workspace)] != [
@@ -63,19 +63,34 @@ def record_round(
                         description=description,
                     )
                 )
-    _prune(workspace, keep=project.published)
+    workspace.project = project
+    _prune_rounds(workspace)
+    _prune_encoders(workspace)
     ending = f"was not published. {judgement.withheld}" if judgement.withheld else "is published."
     log.info("Project %d: Round %d %s", project.studio_id, number, ending)
     return f"Round {number} {ending}"
 
 
-def _prune(workspace: Workspace, keep: int | None) -> None:
+def _prune_rounds(workspace: Workspace) -> None:
     """Keep the last rounds, and the first of each of the last tens, to roll back to."""
-    folders = workspace.index().folder.parent.iterdir()
-    numbers = sorted(
-        (int(folder.name) for folder in folders if folder.name.isdecimal()), reverse=True
-    )
+    numbers, keep = workspace.kept_rounds(), workspace.project.published
     tens = list({number // 10: number for number in numbers}.values())
     for number in set(numbers) - {keep, *numbers[:ROUNDS_KEPT], *tens[:ROUNDS_KEPT]}:
         if not (index := workspace.index(number)).is_under_review:
             shutil.rmtree(index.folder)
+
+
+def _prune_encoders(workspace: Workspace) -> None:
+    """A fine-tuned encoder stays while a kept round needs it, but only the newest's vectors do."""
+    backend, kept = workspace.backend, Round.number.in_(workspace.kept_rounds())
+    with workspace.decision_lock, backend.store() as session:
+        project = session.get_one(Project, workspace.project.id)
+        figures = session.scalars(
+            select(Round.figures).filter_by(project_id=project.id).where(kept)
+        )
+        needed = {own.get("encoder") for own in figures}
+        for folder in backend.folder(project).glob("encoders/*"):
+            if folder.name != project.tuning.get("encoder"):
+                (folder / VECTORS).unlink(missing_ok=True)
+                if folder.name not in needed:
+                    shutil.rmtree(folder, ignore_errors=True)

@@ -7,16 +7,17 @@ from sqlalchemy import func, select
 
 from ls_backend.backend import Backend
 from ls_backend.jobs.queue import request_round
+from ls_backend.jobs.run import Cancelled
 from ls_backend.rounds import projections
-from ls_backend.rounds.gate import judge
+from ls_backend.rounds.follow_up import follow_up
+from ls_backend.rounds.gate import is_sound, judge
 from ls_backend.rounds.publishing import publish_queue
-from ls_backend.rounds.reading import Snapshot, catch_up, read
+from ls_backend.rounds.reading import Snapshot, read
 from ls_backend.rounds.recording import record_round
-from ls_backend.rounds.scoring import score
-from ls_backend.rounds.workspace import Workspace
+from ls_backend.rounds.scoring import Scores, sample_of, score
+from ls_backend.rounds.workspace import Workspace, ask_about
 from ls_backend.store.tables import ClusterRecord, Round
 from ls_backend.studio.client import VERSION
-from model.errors import EventscoutError
 from model.hooks import StageProgress
 from model.induction.cluster import Cluster
 from model.training.trainer import Trained, train
@@ -26,13 +27,9 @@ FEW_MENTIONS = 1000
 """With more labelled than this, projections are not worth the trial that tests them."""
 
 
-class Cancelled(Exception):
-    """Raised by `progress` to stop a round before it is recorded."""
-
-
 def run_round(backend: Backend, studio_id: int, *, forced: bool, progress: StageProgress) -> str:
     """Says in a sentence what came of it."""
-    about = backend.studio.project(studio_id)
+    about = ask_about(backend, studio_id)
     if about["model_version"] != VERSION:
         return f"The project is not connected: run `eventscout connect {studio_id}`."
     workspace = Workspace.of(backend, about)
@@ -45,23 +42,16 @@ def run_round(backend: Backend, studio_id: int, *, forced: bool, progress: Stage
             if forced or _is_new(workspace, snapshot):
                 trained = _train(workspace, snapshot, progress)
                 judgement = judge(workspace, snapshot, trained)
-                serving = backend.detector(workspace.project) if judgement.withheld else None
-                scores = score(
-                    serving or trained.detector,
-                    snapshot,
-                    workspace.config,
-                    partial(progress, "scoring"),
+                scores = _score(
+                    workspace, snapshot, None if judgement.withheld else trained, progress
                 )
                 outcome = record_round(workspace, snapshot, trained, judgement, scores)
         except Cancelled:
             outcome = "The round was cancelled."
-        if not publish_queue(workspace, catch_up(workspace), partial(progress, "publishing")):
+        if not publish_queue(workspace, partial(progress, "publishing")):
             request_round(backend.store, studio_id)
-        index = workspace.index()
-        if index.exists and not (index.folder / projections.FILE).exists():
-            with suppress(Cancelled):
-                projected = projections.project_labels(workspace, snapshot.documents, progress)
-                projections.store_projections(index.folder, snapshot.documents, projected)
+    with suppress(Cancelled):
+        follow_up(workspace, snapshot, progress)
     return outcome
 
 
@@ -69,12 +59,18 @@ def _is_new(workspace: Workspace, snapshot: Snapshot) -> bool:
     """Our own edits come back as webhooks. This is what keeps them from starting rounds for
     ever."""
     with workspace.backend.store() as session:
-        query = select(Round.fingerprint).filter_by(project_id=workspace.project.id)
-        last = session.scalar(query.order_by(Round.number.desc()).limit(1))
-    try:
-        return last != snapshot.fingerprint or workspace.backend.detector(workspace.project) is None
-    except EventscoutError:
-        return True
+        last = session.get(Round, (workspace.project.id, snapshot.last_round))
+    return last is None or last.fingerprint != snapshot.fingerprint or not is_sound(workspace)
+
+
+def _score(
+    workspace: Workspace, snapshot: Snapshot, trained: Trained | None, progress: StageProgress
+) -> Scores:
+    """A round that is withheld still reorders the queue, by the published model."""
+    chosen = trained or workspace.backend.served(workspace.project)
+    assert chosen
+    sample = sample_of(snapshot, workspace.project.queue)
+    return score(chosen.detector, snapshot, workspace.config, partial(progress, "scoring"), sample)
 
 
 def _train(workspace: Workspace, snapshot: Snapshot, progress: StageProgress) -> Trained:
@@ -93,7 +89,7 @@ def _train(workspace: Workspace, snapshot: Snapshot, progress: StageProgress) ->
         )
     return train(
         documents,
-        workspace.backend.encoder(),
+        workspace.backend.encoder_for(project),
         types=snapshot.types,
         known_clusters=[Cluster(**description) for description in known if description],
         first_free_id=(highest or 0) + 1,

@@ -1,7 +1,7 @@
-"""Reading every task with a round's model: the task order, and what the workbench shows."""
+"""Reading tasks with a round's model: the task order, and what the workbench shows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from ls_backend.rounds.findings import findings_in
@@ -9,13 +9,15 @@ from ls_backend.rounds.index import Contents, Mention
 from ls_backend.rounds.mirror import Task
 from ls_backend.rounds.reading import Snapshot
 from ls_backend.studio.config import Config
-from model.corpus import NEW_TYPE, Document, Event
+from model.corpus import NEW_TYPE, Document, Event, text_hash
 from model.detector import Detector, Reading
 from model.evaluation import is_near
+from model.hooks import Progress
 from model.projection.roles import role_seeds
 from model.selection import select
 
 ORDER_LENGTH = 200
+SCORED_CHARACTERS = 300_000
 SEEN_SAMPLE = 3000
 WELL_KNOWN = 20
 """The model doubts an annotated span only for a type with this many mentions."""
@@ -27,15 +29,34 @@ class Scores:
     contents: Contents
 
 
+def sample_of(snapshot: Snapshot, queue: Sequence[int]) -> set[int]:
+    """The tasks that a round scores before it publishes: the submitted, the last queue, and the
+    first by hash, whose vectors training has just used."""
+    chosen, room = set(queue), SCORED_CHARACTERS
+    for task in sorted(snapshot.tasks, key=lambda task: text_hash(task.text)):
+        if task.annotations:
+            chosen.add(task.id)
+        elif room > 0:
+            chosen.add(task.id)
+            room -= len(task.text)
+    return chosen
+
+
 def score(
-    detector: Detector, snapshot: Snapshot, config: Config, progress: Callable[[int, int], None]
+    detector: Detector,
+    snapshot: Snapshot,
+    config: Config,
+    progress: Progress,
+    only: Collection[int] | None = None,
 ) -> Scores:
-    tasks, documents = [task for task in snapshot.tasks if task.is_readable], snapshot.documents
+    readable, documents = [task for task in snapshot.tasks if task.is_readable], snapshot.documents
+    pairs = [p for p in zip(readable, documents, strict=True) if only is None or p[0].id in only]
+    tasks = [task for task, _ in pairs]
     labelled = Counter(e.type for d in documents for e in d.events or () if e.weight == 1)
     well_known = {name for name, count in labelled.items() if count >= WELL_KNOWN}
     contents, pool, doubts, seen = Contents(), [], [], list[Mention]()
     readings = detector.read(task.text for task in tasks)
-    for done, (task, document, reading) in enumerate(zip(tasks, documents, readings, strict=True)):
+    for done, ((task, document), reading) in enumerate(zip(pairs, readings, strict=True)):
         progress(done, len(tasks))
         contents.mentions += _induced(task, document, reading)
         if document.is_annotated:
@@ -51,6 +72,7 @@ def score(
         "types": detector.types,
         "silent": detector.calibration.silent_types,
         "labelled": labelled,
+        "unread": len(readable) - len(tasks),
         "seeds": [seed.to_line() for seed in role_seeds(documents)],
         **_treatment(snapshot, config),
     }

@@ -11,6 +11,7 @@ from ls_backend.backend import Backend
 from ls_backend.rounds.index import RoundIndex
 from ls_backend.rounds.mirror import Mirror
 from ls_backend.store.tables import Project
+from ls_backend.studio.client import StudioError
 from ls_backend.studio.config import Config, parse_config
 from ls_backend.studio.regions import Json
 from model.errors import EventscoutError
@@ -24,25 +25,34 @@ class Workspace:
     @classmethod
     def of(cls, backend: Backend, about: Json) -> "Workspace":
         """From Label Studio's description of the project, which joins the store if it is new."""
-        created = int(datetime.fromisoformat(about["created_at"]).timestamp())
+        created = _created(about)
         project = backend.project(about["id"], created) or Project(
             studio_id=about["id"], created=created
         )
         with backend.store.begin() as session:
             session.add(project)
             project.title, project.label_config = about["title"], about["label_config"]
+            project.deleted = False
         return cls(backend, project)
 
     @classmethod
     def connected(cls, backend: Backend, studio_id: int) -> "Workspace":
         """For a command that is run beside the backend, and needs its files."""
-        about = backend.studio.project(studio_id)
+        about = ask_about(backend, studio_id)
         if backend.project(studio_id) is None:
             raise EventscoutError(
                 f"Project {studio_id} is not in {backend.settings.model_dir}: use the backend's "
                 f"MODEL_DIR, or run `eventscout connect {studio_id}`."
             )
         return cls.of(backend, about)
+
+    def refresh(self) -> Json:
+        """Label Studio's description of the project, which must still be this one."""
+        about = ask_about(self.backend, self.project.studio_id)
+        if _created(about) != self.project.created:
+            raise EventscoutError(f"Project {about['id']} was deleted, and another has its id.")
+        self.project = Workspace.of(self.backend, about).project
+        return about
 
     @property
     def config(self) -> Config:
@@ -57,7 +67,7 @@ class Workspace:
     def mirror(self) -> Mirror:
         return Mirror(self.backend.folder(self.project))
 
-    @property
+    @cached_property
     def decision_lock(self) -> FileLock:
         """Held briefly by whoever records an action, or anything that must not cross one."""
         return FileLock(self.backend.folder(self.project) / "decisions.lock")
@@ -66,6 +76,11 @@ class Workspace:
         """By default, the published round's."""
         number = self.project.published or 0 if number is None else number
         return RoundIndex(self.backend.round_folder(self.project, number))
+
+    def kept_rounds(self) -> list[int]:
+        """Those that still have their files, newest first."""
+        names = (folder.name for folder in self.index().folder.parent.glob("*"))
+        return sorted((int(name) for name in names if name.isdecimal()), reverse=True)
 
     def reviewed_index(self, number: int) -> RoundIndex:
         index = self.index(number)
@@ -76,8 +91,33 @@ class Workspace:
         index.keep_for_review()
         return index
 
+    def update_tuning(self, **values: object) -> None:
+        with self.decision_lock, self.backend.store.begin() as session:
+            project = session.get_one(Project, self.project.id)
+            project.tuning = project.tuning | values
+        self.project.tuning = project.tuning
+
     def update(self, **values: object) -> None:
         with self.backend.store.begin() as session:
             session.execute(update(Project).filter_by(id=self.project.id).values(values))
         for key, value in values.items():
             setattr(self.project, key, value)
+
+
+def ask_about(backend: Backend, studio_id: int) -> Json:
+    """Label Studio's description. Any other project that we know by this id has been deleted."""
+    gone = update(Project).filter_by(studio_id=studio_id, deleted=False).values(deleted=True)
+    try:
+        about = backend.studio.project(studio_id)
+    except StudioError as error:
+        if error.status == 404:
+            with backend.store.begin() as session:
+                session.execute(gone)
+        raise
+    with backend.store.begin() as session:
+        session.execute(gone.where(Project.created != _created(about)))
+    return about
+
+
+def _created(about: Json) -> int:
+    return int(datetime.fromisoformat(about["created_at"]).timestamp())

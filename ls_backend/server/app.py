@@ -1,5 +1,6 @@
 """The Flask app, its credentials check, and the production server around it."""
 
+import gc
 import hmac
 import logging
 import threading
@@ -13,7 +14,7 @@ from werkzeug.exceptions import HTTPException
 
 from ls_backend.backend import Backend
 from ls_backend.credentials import backend_credentials
-from ls_backend.jobs.child import keep_child_running
+from ls_backend.jobs.dispatch import Dispatcher
 from ls_backend.server.protocol import MOST_PREDICTING, protocol
 from ls_backend.settings import Settings
 from ls_backend.workbench.app import add_workbench
@@ -66,7 +67,7 @@ def create_app(backend: Backend) -> Flask:
 
 
 def serve(settings: Settings, host: str, port: int) -> None:
-    backend = Backend(settings)
+    backend = Backend(settings, serving=True)
     log.info(
         "Label Studio is at %s; our files are in %s", settings.label_studio_url, settings.model_dir
     )
@@ -82,7 +83,7 @@ def serve(settings: Settings, host: str, port: int) -> None:
                 connection_limit=500,
                 max_request_body_size=LARGEST_BODY,
             )
-            keep_child_running(settings)
+            Dispatcher(backend).start()
             threading.Thread(target=_warm_up, args=[backend], daemon=True).start()
             log.info(
                 "Listening on %s:%d; the workbench is at %s/workbench/",
@@ -104,5 +105,7 @@ def serve(settings: Settings, host: str, port: int) -> None:
 def _warm_up(backend: Backend) -> None:
     try:
         backend.encoder()
+        import ls_backend.served  # noqa: F401
     except EventscoutError as error:
         log.error("%s", error)
+    gc.freeze()  # A full collection of what PyTorch holds would stall a request.

@@ -7,7 +7,8 @@ from flask import Blueprint, abort, request
 from pydantic import BaseModel, Field
 
 from ls_backend.backend import Backend
-from ls_backend.jobs.queue import request_round, status_of
+from ls_backend.jobs.queue import request_round
+from ls_backend.jobs.status import status_of
 from ls_backend.prelabels import pre_label, record_offers
 from ls_backend.rounds.publishing import UNQUEUED
 from ls_backend.studio.client import VERSION
@@ -94,12 +95,7 @@ def protocol(backend: Backend) -> Blueprint:
 
     @routes.get("/status/<int(max=2147483647):studio_id>")
     def status(studio_id: int) -> Json:
-        project = backend.project(studio_id)
-        return {
-            "round": project and project.published,
-            "parser": has_parser(),
-            **status_of(backend.store, studio_id),
-        }
+        return {"parser": has_parser(), **status_of(backend, studio_id)}
 
     return routes
 

@@ -49,6 +49,11 @@ class Project(Base):
     """After a rollback: the types at that time. No round is published while they stay so."""
     needs_approval: Mapped[bool] = mapped_column(default=False)
     """Whether promotions typed in Label Studio wait for a lead."""
+    tuning: Mapped[Json] = mapped_column(default=dict)
+    """`encoder`: the fine-tuned one that rounds build on, while the configured one is `base`.
+    `asked_at`: how many tasks were annotated when a fine-tune was last queued by itself."""
+    deleted: Mapped[bool] = mapped_column(default=False)
+    """Whether Label Studio no longer has it. What we know is kept, in case it is restored."""
 
 
 class OfProject:
@@ -179,12 +184,14 @@ class Edit(Base):
 
 class Job(Base):
     __tablename__ = "jobs"
-    __table_args__ = (UniqueConstraint("studio_id", "slot"),)
+    __table_args__ = (UniqueConstraint("studio_id", "kind", "slot"),)
 
     id: Mapped[int] = mapped_column(primary_key=True)
     studio_id: Mapped[int]
+    kind: Mapped[str] = mapped_column(default="round")
+    """round or finetune."""
     slot: Mapped[str]
-    """waiting, running or last. A project has at most one job in each."""
+    """waiting, running or last. A project has at most one job of a kind in each."""
     forced: Mapped[bool] = mapped_column(default=False)
     """Train even if nothing has changed."""
     cancelled: Mapped[bool] = mapped_column(default=False)
@@ -196,3 +203,4 @@ class Job(Base):
     outcome: Mapped[str] = mapped_column(default="")
     failed: Mapped[bool] = mapped_column(default=False)
     updated_at: Mapped[float] = mapped_column(default=time.time, onupdate=time.time)
+    """A running job renews this every few seconds."""

@@ -3,6 +3,7 @@
 import dataclasses
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 from xml.parsers import expat
 
@@ -123,6 +124,7 @@ def check_name(typed: str) -> str:
     return name
 
 
+@lru_cache(maxsize=64)
 def parse_config(xml: str, control: str | None = None) -> Config:
     root = parse_tags(xml)
     tag = trigger_tag(root, control)

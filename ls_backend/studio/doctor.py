@@ -37,6 +37,8 @@ def examine(settings: Settings, project: int) -> Iterator[Finding]:
 def _rounds(status: Json) -> Finding:
     """A round's own calls test the way back, from the backend to Label Studio."""
     last, running = status["last"], status["running"]
+    if obstacle := status["obstacle"] or status["finetune"]["obstacle"]:
+        return False, obstacle
     if last and last["failed"]:
         return False, f"The last round failed: {last['outcome']}"
     now = (

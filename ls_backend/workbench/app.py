@@ -9,7 +9,7 @@ from sqlalchemy import select
 from werkzeug.exceptions import HTTPException
 
 from ls_backend.backend import Backend
-from ls_backend.jobs.queue import status_of
+from ls_backend.jobs.status import status_of
 from ls_backend.rounds.workspace import Workspace
 from ls_backend.schema.history import describe
 from ls_backend.schema.plans import Conflict, count
@@ -41,7 +41,10 @@ def add_workbench(app: Flask, backend: Backend) -> None:
     def projects() -> str:
         with backend.store() as session:
             newest = {
-                p.studio_id: p for p in session.scalars(select(Project).order_by(Project.created))
+                p.studio_id: p
+                for p in session.scalars(
+                    select(Project).filter_by(deleted=False).order_by(Project.created)
+                )
             }
         return render_template("projects.html", projects=newest.values())
 
@@ -62,11 +65,11 @@ def add_workbench(app: Flask, backend: Backend) -> None:
             abort(
                 404,
                 (
-                    f"Project {g.studio_id} has had no round yet. Run `eventscout connect "
-                    f"{g.studio_id}`, or wait a moment if you just have."
+                    f"Project {g.studio_id} is deleted, or has had no round. "
+                    f"Run `eventscout connect {g.studio_id}`, or wait a moment if you just have."
                 ),
             )
-        g.workspace, g.status = Workspace(backend, project), status_of(backend.store, g.studio_id)
+        g.workspace, g.status = Workspace(backend, project), status_of(backend, g.studio_id)
         g.studio_url = f"{backend.settings.studio_public_url}/projects/{g.studio_id}/data"
 
     for module in (

@@ -77,11 +77,11 @@ def _current(workspace: Workspace, mentions: list[Mention]) -> list[Mention]:
 def _vectors(
     workspace: Workspace, mentions: list[Mention], *, context_only: bool = False
 ) -> "Array":
-    detector = workspace.backend.detector(workspace.project)
-    if detector is None:
+    served = workspace.backend.served(workspace.project)
+    if served is None:
         raise EventscoutError("The first round has not finished yet. Try again in a moment.")
     from model.induction.geometry import embed
 
     texts = workspace.mirror.texts(mention.task for mention in mentions)
     places = [(texts[mention.task], mention.start, mention.end) for mention in mentions]
-    return embed(detector, places, workspace.backend.model_lock, context_only=context_only)
+    return embed(served.detector, places, workspace.backend.model_lock, context_only=context_only)

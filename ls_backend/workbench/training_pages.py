@@ -7,7 +7,7 @@ from flask import Blueprint, flash, g, redirect, render_template, request, url_f
 from flask.typing import ResponseReturnValue
 from sqlalchemy import ColumnElement, select
 
-from ls_backend.jobs.queue import cancel_round, request_round
+from ls_backend.jobs.queue import FINETUNE, cancel_round, request_round
 from ls_backend.schema.history import roll_back
 from ls_backend.store.tables import Round
 from ls_backend.workbench.parts import confirm, lines_of, paged, workspace
@@ -53,7 +53,7 @@ def _curve(published: list[int]) -> list[tuple[int, Counts, int]]:
 def register(pages: Blueprint) -> None:
     @pages.get("/status")
     def status() -> ResponseReturnValue:
-        return {"round": workspace().project.published, **g.status}
+        return g.status
 
     @pages.get("/training")
     def training() -> str:
@@ -86,6 +86,7 @@ def register(pages: Blueprint) -> None:
             curve=_curve(published),
             outcomes=sum(outcomes.values(), Counter()),
             chosen=chosen,
+            is_tuned=workspace().backend.tuned_encoder(project) is not None,
             by_type=sorted(by_type.items(), key=lambda item: -item[1].gold),
         )
 
@@ -98,6 +99,18 @@ def register(pages: Blueprint) -> None:
     @pages.post("/training/cancel")
     def cancel() -> ResponseReturnValue:
         cancel_round(workspace().backend.store, g.studio_id, waiting_too=True)
+        return redirect(url_for(".training"), 303)
+
+    @pages.post("/training/finetune")
+    def finetune() -> ResponseReturnValue:
+        store, choice = workspace().backend.store, request.form.get("do")
+        if choice == "cancel":
+            cancel_round(store, g.studio_id, kind=FINETUNE, waiting_too=True)
+        elif choice == "drop":
+            workspace().update_tuning(encoder=None, base=None)
+            request_round(store, g.studio_id, delay=0)
+        else:
+            request_round(store, g.studio_id, kind=FINETUNE, delay=0)
         return redirect(url_for(".training"), 303)
 
     @pages.post("/training/<int(max=2147483647):number>/roll-back")

@@ -59,7 +59,7 @@ def register(pages: Blueprint) -> None:
             page=paged(proposed_clusters(), 20),
             relabelled=index.fact("relabelled", {}),
             types=workspace().config.types,
-            facts={name: index.fact(name, {}) for name in ("labelled", "silent")},
+            facts={name: index.fact(name, {}) for name in ("labelled", "silent", "unread")},
             promoted={a.name for a in actions if a.kind == "promote" and a.state == "applied"},
             coming=[a for a in actions if a.state in ("applying", "undoing")],
             pending=[action for action in actions if action.state == "pending"],

@@ -1,4 +1,3 @@
-import importlib.util
 import shutil
 
 import pytest
@@ -7,15 +6,11 @@ from playwright.sync_api import sync_playwright
 from ls_backend.demo.services import USER
 from tests.support.browser import CHROMIUM_FLAGS, Annotator, open_page
 from tests.support.needs import require
-from tests.support.stack import Stack
 
 
 @pytest.fixture(scope="session")
-def stack(tmp_path_factory):
-    require(
-        importlib.util.find_spec("label_studio"), "needs Label Studio: install the [demo] extra"
-    )
-    with Stack(tmp_path_factory.mktemp("stack")) as running:
+def stack(label_studio, tmp_path_factory):
+    with label_studio.backend(tmp_path_factory.mktemp("backend")) as running:
         yield running
 
 

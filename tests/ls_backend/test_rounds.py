@@ -1,5 +1,6 @@
 from ls_backend.demo.corpus import fully_labelled
 from ls_backend.rounds.gate import judge
+from ls_backend.rounds.index import Contents
 from ls_backend.rounds.publishing import QUEUE_LENGTH, UNQUEUED, plan_scores
 from ls_backend.rounds.reading import Snapshot
 from ls_backend.store.tables import Round
@@ -13,6 +14,7 @@ def test_the_gate_holds_back_a_worse_round_but_not_a_promotion(backend, workspac
     good = train(clean, backend.encoder(), types=types)
     save_detector(good.detector, backend.round_folder(workspace.project, 1) / "model")
     save_detector(good.trial, backend.round_folder(workspace.project, 1) / "trial")
+    workspace.index(1).write(Contents(facts={"clusters": []}))
     with backend.store.begin() as session:
         session.add(
             Round(

@@ -1,9 +1,11 @@
 """Real Label Studio and a real backend, shared by the end-to-end tests."""
 
+import copy
 import os
+import re
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import httpx
@@ -12,11 +14,13 @@ from ls_backend.credentials import backend_credentials, stored_secret
 from ls_backend.demo import services
 from ls_backend.demo.project import find_or_create
 from ls_backend.demo.run import demo_settings
+from ls_backend.settings import Settings
 from ls_backend.studio.client import VERSION, Studio
 from ls_backend.studio.wiring import Wiring
 from tests.support.needs import eventually, free_port
 
 COMMAND = str(Path(sys.executable).with_name("eventscout"))
+_HTTP = httpx.Client(timeout=60)
 
 
 class Stack:
@@ -26,14 +30,13 @@ class Stack:
         self.password = stored_secret(folder, "password")
         self.studio = Studio(self.settings)
         self.url, self.call = self.studio.url, self.studio.call
-        self._studio, self._backend = ExitStack(), ExitStack()
+        self._studio, self._backend, self.workers = ExitStack(), ExitStack(), []
+        self._shared = {}
 
     def __enter__(self):
         with ExitStack() as undo:
             undo.push(self)
-            studio = self._studio.enter_context(services.label_studio(self.folder, self.port))
-            self.restart_backend()
-            studio.wait_until_ready()
+            self.start_studio()
             undo.pop_all()
         return self
 
@@ -41,10 +44,48 @@ class Stack:
         self._backend.close()
         self._studio.close()
 
+    def start_studio(self):
+        service = self._studio.enter_context(services.label_studio(self.folder, self.port))
+        self._shared["studio"] = service
+        service.wait_until_ready()
+
+    def kill_studio(self):
+        self._shared["studio"].process.kill()
+        self._studio.close()
+
     def restart_backend(self):
         self._backend.close()
-        service = services.backend(self.settings, self.backend_port)
-        self._backend.enter_context(service).wait_until_ready()
+        self.server = self._backend.enter_context(
+            services.backend(self.settings, self.backend_port)
+        )
+        self.server.wait_until_ready()
+
+    @contextmanager
+    def backend(self, model_dir, **environment):
+        """This Label Studio with a backend of its own."""
+        other = copy.copy(self)
+        other.backend_port, other._backend, other.workers = free_port(), ExitStack(), []
+        changes = {name.lower(): value for name, value in environment.items()}
+        changes |= {
+            "model_dir": model_dir,
+            "eventscout_backend_url": f"http://127.0.0.1:{other.backend_port}",
+        }
+        other.settings = Settings(**dict(self.settings) | changes)
+        try:
+            other.restart_backend()
+            yield other
+        finally:
+            other._backend.close()
+            for worker in other.workers:
+                worker.kill()
+                worker.wait()
+
+    def start_worker(self, *arguments, **environment):
+        with (self.settings.model_dir / "worker.log").open("ab") as log:
+            environment = os.environ | self.settings.as_environment() | environment
+            worker = subprocess.Popen([COMMAND, "worker", *arguments], env=environment, stderr=log)
+        self.workers.append(worker)
+        return worker
 
     def run(self, *arguments, **environment):
         return subprocess.run(
@@ -61,25 +102,43 @@ class Stack:
             self.call("POST", f"projects/{project}/import", list(tasks))
         return project
 
-    def connected_project(self, title, documents):
+    def connected_project(self, title, documents, *, settle=True):
         project = find_or_create(self.studio, title, documents)
         # Take the demo's mark off, so that the next test gets a project of its own.
         self.studio.update_project(project, description=title)
-        wiring = Wiring(self.settings, project)
-        wiring.mend([link for link in wiring.links() if link.change])
-        self.settle(project)
+        self.connect(project)
+        if settle:
+            self.settle(project)
         return project
 
-    def status(self, project):
-        url = f"{self.settings.eventscout_backend_url}/status/{project}"
-        return httpx.get(url, auth=backend_credentials(self.settings)).json()
+    def connect(self, project):
+        wiring = Wiring(self.settings, project)
+        wiring.mend([link for link in wiring.links() if link.change])
 
-    def settle(self, project):
+    def ask(self, method, path, **options):
+        """Call the backend as Label Studio does."""
+        url, auth = self.settings.eventscout_backend_url + path, backend_credentials(self.settings)
+        return _HTTP.request(method, url, auth=auth, **options)
+
+    def start_training(self, project):
+        self.ask("POST", "/webhook", json={"action": "START_TRAINING", "project": {"id": project}})
+
+    def workbench(self, project, path, **form):
+        """Send one of the workbench's forms."""
+        with httpx.Client(base_url=f"{self.settings.eventscout_backend_url}/workbench/") as client:
+            client.post("sign-in", data={"password": self.password})
+            token = re.search('name="token" value="(.*?)"', client.get("").text)[1]
+            assert client.post(f"{project}/{path}", data=form | {"token": token}).is_redirect
+
+    def status(self, project):
+        return self.ask("GET", f"/status/{project}").json()
+
+    def settle(self, project, *, failures=False):
         """Wait until no round is running or waiting, and give the published round."""
 
         def idle():
             status = self.status(project)
-            assert not (status["last"] or {}).get("failed"), status
+            assert failures or not (status["last"] or {}).get("failed"), status
             return not status["running"] and not status["waiting"] and status
 
         return eventually(idle, 300)["round"]

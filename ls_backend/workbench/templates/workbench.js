@@ -43,27 +43,33 @@ async function fetchPage(url) {
 
 // Pages that hold no ticks refresh their [data-live] part whenever a round starts or ends.
 async function followRounds(badge) {
+  const isBusy = (jobs) => Boolean(jobs.running || jobs.waiting);
+  const gist = (own) => String([own.round, ...[own, own.finetune].map((jobs) => [isBusy(jobs), jobs.obstacle])]);
+  let status = JSON.parse(badge.dataset.status);
   try {
-    const { round, running, waiting, last } = await (await fetch(badge.dataset.url)).json();
-    const busy = running || waiting ? "yes" : "";
-    if ((String(round ?? "") !== badge.dataset.round || busy !== badge.dataset.busy) && one("[data-live]")) {
+    const before = gist(status);
+    status = await (await fetch(badge.dataset.url)).json();
+    if (gist(status) !== before && one("[data-live]")) {
       const fresh = one("[data-live]", await fetchPage(location.href));
       if (fresh) one("[data-live]").replaceWith(fresh);
       showLocalTimes();
     }
-    Object.assign(badge.dataset, { round: round ?? "", busy });
-    badge.className = `status ${last?.failed && !running ? "failed" : busy && "busy"}`;
-    badge.textContent = running ? "Training" : last?.failed ? "Failed" : round ? `Round ${round}` : "No round";
-    if (busy && one("#stage")) {
-      const stage = running?.stage ?? "waiting to start";
-      one("#stage").textContent = stage[0].toUpperCase() + stage.slice(1);
-      one("#progress").value = running?.total ? running.done / running.total : 0;
+    badge.dataset.status = JSON.stringify(status);
+    const { round, running, last, obstacle } = status;
+    const fault = running ? "" : obstacle ? "Stalled" : last?.failed ? "Failed" : "";
+    badge.className = `status ${fault ? "failed" : isBusy(status) ? "busy" : ""}`;
+    badge.textContent = running ? "Training" : fault || (round ? `Round ${round}` : "No round");
+    for (const [prefix, jobs] of [["#", status], ["#finetune-", status.finetune]]) {
+      if (!isBusy(jobs) || !one(`${prefix}stage`)) continue;
+      const stage = jobs.running?.stage ?? "waiting to start";
+      one(`${prefix}stage`).textContent = stage[0].toUpperCase() + stage.slice(1);
+      one(`${prefix}progress`).value = jobs.running?.total ? jobs.running.done / jobs.running.total : 0;
     }
   } catch {
     badge.className = "status failed";
     badge.textContent = "Offline";
   }
-  setTimeout(followRounds, badge.dataset.busy ? 700 : 2500, badge);
+  setTimeout(followRounds, isBusy(status) ? 700 : 2500, badge);
 }
 
 function moveFocus(step) {

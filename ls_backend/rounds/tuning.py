@@ -1,0 +1,60 @@
+"""The second kind of round, which fine-tunes the encoder.
+
+It publishes nothing itself. If its encoder wins, a quick round builds on that, with the newest
+annotations; so however long it takes, it cannot put an old model over a newer one.
+"""
+
+import shutil
+
+from ls_backend.backend import Backend
+from ls_backend.jobs.queue import request_round
+from ls_backend.rounds.reading import look
+from ls_backend.rounds.workspace import Workspace
+from model.corpus import is_held_out
+from model.evaluation import FEWEST_HELD_OUT, scorable
+from model.hooks import StageProgress
+from model.settings import PRESETS
+from model.training.finetune import Contest, finetune
+from model.training.trainer import train
+
+
+def run_finetune(backend: Backend, studio_id: int, progress: StageProgress) -> str:
+    """Says in a sentence what came of it."""
+    workspace = Workspace.connected(backend, studio_id)
+    progress("reading", 0, 1)
+    snapshot, settings = look(workspace), backend.settings
+    documents, types = snapshot.documents, snapshot.types
+    held_out = sum(len(scorable(d, d.events or ())) for d in documents if is_held_out(d))
+    if held_out < FEWEST_HELD_OUT:
+        return (
+            f"A fine-tuned encoder is judged on {FEWEST_HELD_OUT} held-out mentions or more, and "
+            f"there are {held_out}: label about {5 * (FEWEST_HELD_OUT - held_out)} more mentions."
+        )
+    preset, home = PRESETS[settings.eventscout_finetune_preset], backend.folder(workspace.project)
+    folder = finetune(
+        documents,
+        preset.encoder or settings.eventscout_encoder,
+        types=types,
+        settings=preset.settings,
+        tuning=preset.tuning,
+        scratch=home / "tuning",
+        progress=progress,
+    )
+    # The rival learns from the same annotations, so that only the encoders differ.
+    encoders = backend.encoder(str(folder)), backend.encoder_for(workspace.project)
+    contest = Contest.between(
+        *(train(documents, e, types=types, progress=progress) for e in encoders)
+    )
+    if contest.is_won:
+        kept = home / "encoders" / folder.name
+        kept.parent.mkdir(exist_ok=True)
+        with workspace.decision_lock:
+            if not kept.exists():
+                folder.rename(kept)
+            workspace.update_tuning(encoder=kept.name, base=settings.eventscout_encoder)
+        request_round(backend.store, studio_id, delay=0)
+    shutil.rmtree(home / "tuning")
+    verdict = (
+        "won, and rounds now build on it" if contest.is_won else "did not win, and is not used"
+    )
+    return f"The fine-tuned encoder {verdict}. {contest}"
