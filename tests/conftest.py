@@ -1,5 +1,3 @@
-from importlib.util import find_spec
-
 import pytest
 import torch
 from hypothesis import settings
@@ -64,15 +62,6 @@ def demo_detector(encoder):
 def parser():
     require(has_parser(), HOW_TO_GET_ROLES)
     return Parser({})
-
-
-@pytest.fixture(scope="session")
-def label_studio(tmp_path_factory):
-    require(find_spec("label_studio"), "needs Label Studio: install the [demo] extra")
-    from tests.support.stack import Stack
-
-    with Stack(tmp_path_factory.mktemp("studio")) as running:
-        yield running
 
 
 @pytest.fixture(scope="session")

@@ -67,6 +67,9 @@ def worker(
         Literal["round", "finetune"] | None,
         typer.Option("--queue", help="Take one kind of job only.", show_default="both"),
     ] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Only check the database and Redis, as a health check.")
+    ] = False,
 ) -> None:
     """Run rounds from Redis, on any machine that shares the database and the model folder.
 
@@ -81,6 +84,12 @@ def worker(
         raise EventscoutError("Set REDIS_URL. Without it, `eventscout serve` runs rounds itself.")
     start_logging(settings)
     _ = Backend(settings).studio  # A wrong setting fails here, in one line.
+    if check:
+        from ls_backend.jobs.on_redis import Line
+
+        if all(obstacles := [Line(settings, kind).offer([]) for kind in KINDS]):
+            raise EventscoutError(obstacles[0])
+        return
     kinds = [only] if only else KINDS
     logging.getLogger(__name__).info("Waiting for jobs: %s", ", ".join(kinds))
     for thread in [keep_child_running(settings, kind) for kind in kinds]:

@@ -81,11 +81,11 @@ class Encoder:
         self.fingerprint = self.take_fingerprint()
 
         self._pieces_of: dict[str, list[int]] = {}
-        self._int8 = None
+        self.int8 = None
         if arithmetic == "int8" or (arithmetic is None and best_device().type == "cpu"):
-            self._int8 = self._quantised(required=arithmetic == "int8")
-        self.arithmetic: Arithmetic = "int8" if self._int8 else "float32"
-        self.device = torch.device("cpu") if self._int8 else best_device()
+            self.int8 = self._quantised(required=arithmetic == "int8")
+        self.arithmetic: Arithmetic = "int8" if self.int8 else "float32"
+        self.device = torch.device("cpu") if self.int8 else best_device()
         self.layers.to(self.device)
 
     def take_fingerprint(self) -> str:
@@ -165,7 +165,7 @@ class Encoder:
         return torch.from_numpy(result)
 
     def _read(self, windows: list[Window]) -> Iterator[tuple[Window, Array]]:
-        for batch, sums in self._sums_int8(windows) if self._int8 else self._sums_float(windows):
+        for batch, sums in self._sums_int8(windows) if self.int8 else self._sums_float(windows):
             ends = np.cumsum([len(window.tokens) for window in batch])
             yield from zip(batch, np.split(pack(sums), ends[:-1]), strict=True)
 
@@ -177,10 +177,10 @@ class Encoder:
 
     def _sums_int8(self, windows: list[Window]) -> Iterator[tuple[list[Window], Array]]:
         """The threads run no Python of their own, so they never wait for one another."""
-        assert self._int8
+        assert self.int8
         threads = ThreadPoolExecutor(torch.get_num_threads())
         try:
-            states = threads.map(self._int8, [p.pieces for w in windows for p in w.parts])
+            states = threads.map(self.int8, [p.pieces for w in windows for p in w.parts])
             for start in range(0, len(windows), 8):
                 batch = windows[start : start + 8]
                 yield batch, np.concatenate([summed(window, states) for window in batch])

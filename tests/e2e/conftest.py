@@ -1,3 +1,4 @@
+import importlib.util
 import shutil
 
 import pytest
@@ -6,11 +7,15 @@ from playwright.sync_api import sync_playwright
 from ls_backend.demo.services import USER
 from tests.support.browser import CHROMIUM_FLAGS, Annotator, open_page
 from tests.support.needs import require
+from tests.support.stack import Stack
 
 
 @pytest.fixture(scope="session")
-def stack(label_studio, tmp_path_factory):
-    with label_studio.backend(tmp_path_factory.mktemp("backend")) as running:
+def stack(tmp_path_factory):
+    require(
+        importlib.util.find_spec("label_studio"), "needs Label Studio: install the [demo] extra"
+    )
+    with Stack(tmp_path_factory.mktemp("stack")) as running:
         yield running
 
 

@@ -17,14 +17,9 @@ def free_port():
         return server.getsockname()[1]
 
 
-def is_listening(port):
-    with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
-
-
-def eventually(condition, seconds=180):
+def eventually(condition, seconds=180, pause=0.15):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.15)
+        time.sleep(pause)
     return result

@@ -1,4 +1,4 @@
-"""Redis and PostgreSQL, started by the tests on loopback."""
+"""PostgreSQL, started by the tests on loopback."""
 
 import os
 import shutil
@@ -10,25 +10,7 @@ from pathlib import Path
 
 import psycopg
 
-from tests.support.needs import eventually, free_port, is_listening, require
-
-
-class RedisServer:
-    """It keeps nothing on disk, so a kill loses every queue."""
-
-    def __init__(self):
-        self.program = require(shutil.which("redis-server"), "needs redis-server on PATH")
-        self.port = free_port()
-        self.url = f"redis://127.0.0.1:{self.port}/0"
-
-    def start(self):
-        options = ["--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
-        self.process = subprocess.Popen([self.program, *options], stdout=subprocess.DEVNULL)
-        eventually(lambda: is_listening(self.port))
-
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
+from tests.support.needs import eventually, free_port, require
 
 
 @contextmanager
@@ -43,13 +25,15 @@ def postgres():
             shutil.chown(folder, user)
         quiet = {"user": user, "cwd": folder, "stdout": subprocess.DEVNULL}
         subprocess.run(
-            [initdb, "-U", "test", "-E", "UTF8", "-A", "trust", "-N", folder], check=True, **quiet
+            [initdb, "-U", "postgres", "-E", "UTF8", "-A", "trust", "-N", folder],
+            check=True,
+            **quiet,
         )
         options = ["-D", folder, "-h", "127.0.0.1", "-p", str(port), "-k", "", "-F"]
         server = subprocess.Popen(
             [initdb.with_name("postgres"), *options], stderr=subprocess.DEVNULL, **quiet
         )
-        url = f"postgresql://test@127.0.0.1:{port}/"
+        url = f"postgresql://postgres@127.0.0.1:{port}/"
 
         def new_database():
             name = f"test_{uuid.uuid4().hex}"

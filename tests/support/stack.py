@@ -1,11 +1,10 @@
 """Real Label Studio and a real backend, shared by the end-to-end tests."""
 
-import copy
 import os
 import re
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 
 import httpx
@@ -14,7 +13,6 @@ from ls_backend.credentials import backend_credentials, stored_secret
 from ls_backend.demo import services
 from ls_backend.demo.project import find_or_create
 from ls_backend.demo.run import demo_settings
-from ls_backend.settings import Settings
 from ls_backend.studio.client import VERSION, Studio
 from ls_backend.studio.wiring import Wiring
 from tests.support.needs import eventually, free_port
@@ -30,13 +28,14 @@ class Stack:
         self.password = stored_secret(folder, "password")
         self.studio = Studio(self.settings)
         self.url, self.call = self.studio.url, self.studio.call
-        self._studio, self._backend, self.workers = ExitStack(), ExitStack(), []
-        self._shared = {}
+        self._studio, self._backend = ExitStack(), ExitStack()
 
     def __enter__(self):
         with ExitStack() as undo:
             undo.push(self)
-            self.start_studio()
+            studio = self._studio.enter_context(services.label_studio(self.folder, self.port))
+            self.restart_backend()
+            studio.wait_until_ready()
             undo.pop_all()
         return self
 
@@ -44,48 +43,10 @@ class Stack:
         self._backend.close()
         self._studio.close()
 
-    def start_studio(self):
-        service = self._studio.enter_context(services.label_studio(self.folder, self.port))
-        self._shared["studio"] = service
-        service.wait_until_ready()
-
-    def kill_studio(self):
-        self._shared["studio"].process.kill()
-        self._studio.close()
-
     def restart_backend(self):
         self._backend.close()
-        self.server = self._backend.enter_context(
-            services.backend(self.settings, self.backend_port)
-        )
-        self.server.wait_until_ready()
-
-    @contextmanager
-    def backend(self, model_dir, **environment):
-        """This Label Studio with a backend of its own."""
-        other = copy.copy(self)
-        other.backend_port, other._backend, other.workers = free_port(), ExitStack(), []
-        changes = {name.lower(): value for name, value in environment.items()}
-        changes |= {
-            "model_dir": model_dir,
-            "eventscout_backend_url": f"http://127.0.0.1:{other.backend_port}",
-        }
-        other.settings = Settings(**dict(self.settings) | changes)
-        try:
-            other.restart_backend()
-            yield other
-        finally:
-            other._backend.close()
-            for worker in other.workers:
-                worker.kill()
-                worker.wait()
-
-    def start_worker(self, *arguments, **environment):
-        with (self.settings.model_dir / "worker.log").open("ab") as log:
-            environment = os.environ | self.settings.as_environment() | environment
-            worker = subprocess.Popen([COMMAND, "worker", *arguments], env=environment, stderr=log)
-        self.workers.append(worker)
-        return worker
+        service = services.backend(self.settings, self.backend_port)
+        self._backend.enter_context(service).wait_until_ready()
 
     def run(self, *arguments, **environment):
         return subprocess.run(

@@ -1,0 +1,183 @@
+"""The speed of pre-labelling, of serving and of rounds. Each is a ratio within one run.
+
+python -m scripts.benchmarks.speed CORPUS [--parts new-text rounds scale]
+
+A pool larger than the corpus is made of its sentences' halves, joined anew.
+"""
+
+import json
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from statistics import median, quantiles
+from typing import Any
+
+import torch
+from transformers import AutoModelForTokenClassification, pipeline
+
+from model.corpus import Document
+from model.encoding.encoder import Encoder
+from model.encoding.table import TokenTable
+from model.text.words import ENGLISH
+from scripts.benchmarks.report import print_table
+from scripts.benchmarks.setup import Bench, parser_for, start
+
+PEER = "dslim/bert-base-NER"
+LABELLED, POOL, NEW = 1000, 10_000, 25
+
+
+def timed(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def made_up_pool(bench: Bench, size: int) -> list[str]:
+    words, draw = [document.text.split() for document in bench.train], random.Random(0)
+    pairs = (draw.sample(words, 2) for _ in range(size))
+    return [" ".join(one[: len(one) // 2] + other[len(other) // 2 :]) for one, other in pairs]
+
+
+def peer_seconds(texts: Sequence[str], model: Any = PEER, tokenizer: Any = PEER) -> list[float]:
+    """For each text, as Label Studio's `huggingface_ner` example runs it."""
+    tagger = pipeline("ner", model=model, tokenizer=tokenizer, device="cpu")
+    tagger(texts[0])
+    return [timed(partial(tagger, text)) for text in texts]
+
+
+def new_text(bench: Bench) -> None:
+    texts, order = [document.text for document in bench.test], bench.shuffled(0)
+    detector = bench.fit(order[:LABELLED], order[LABELLED:], 0)
+    encoder = detector.encoder = Encoder(bench.encoder.name, None, bench.encoder.arithmetic)
+    assert encoder.int8
+
+    def bare() -> None:
+        with ThreadPoolExecutor(torch.get_num_threads()) as threads:
+            list(threads.map(encoder.int8, encoder.tokenizer(texts)["input_ids"]))  # type: ignore[arg-type]
+
+    list(detector.predict(document.text for document in order[:200]))
+    runs = [(timed(bare), timed(lambda: list(detector.predict(texts)))) for _ in range(5)]
+    limit, ours = (len(texts) / median(own) for own in zip(*runs, strict=True))
+    small = AutoModelForTokenClassification.from_pretrained(encoder.name), encoder.tokenizer
+    sample = texts[::8]
+    peer, same = (len(sample) / sum(peer_seconds(sample, *own)) for own in ((), small))
+    rates = {
+        "The peer": peer,
+        "Its pipeline on our encoder": same,
+        "Eventscout, end to end": ours,
+        "Our bare encoder": limit,
+    }
+    print_table(
+        ["", "Sentences a second", "Times the peer", "% of the bare encoder"],
+        [[name, rate, rate / peer, 100 * rate / limit] for name, rate in rates.items()],
+    )
+
+
+def rounds(bench: Bench) -> None:
+    """In real Label Studio, with the backend in processes of its own."""
+    from ls_backend.studio.config import parse_config
+    from ls_backend.studio.regions import span_result
+    from tests.support.needs import eventually
+    from tests.support.stack import Stack
+
+    order, pool = bench.shuffled(0), made_up_pool(bench, POOL)
+    texts = [document.text for document in bench.test]
+    peer = median(peer_seconds(texts[::16]))
+    encoding = timed(lambda: TokenTable(pool, Encoder(bench.encoder.name), ENGLISH))
+    later = order[LABELLED : LABELLED + 4 * NEW]
+    documents = [*order[:LABELLED], *(Document(text=t) for t in (*(d.text for d in later), *pool))]
+    with tempfile.TemporaryDirectory() as folder, Stack(Path(folder)) as stack:
+        project = stack.connected_project("speed", documents)
+        about, ids = stack.studio.project(project), stack.studio.tasks(project, "id,data")
+        task_of, config = (
+            {t["data"]["text"]: t["id"] for t in ids},
+            parse_config(about["label_config"]),
+        )
+        hook = stack.call("GET", "webhooks/", project=project)[0]["id"]
+        stack.call("PATCH", f"webhooks/{hook}/", {"is_active": False})
+
+        def start_round(number: int) -> float:
+            for document in later[number * NEW :][:NEW]:
+                known = [e for e in document.events or () if config.stored(e.type)]
+                result = [span_result(event, document.text, config) for event in known]
+                stack.call(
+                    "POST", f"tasks/{task_of[document.text]}/annotations/", {"result": result}
+                )
+            stack.ask("POST", "/webhook", json={"project": {"id": project}})
+            eventually(lambda: stack.status(project)["running"], pause=0.05)
+            return time.perf_counter()
+
+        def is_published() -> bool:
+            running = stack.status(project)["running"]
+            return not running or running["stage"] in ("finding neighbours", "surveying")
+
+        spans = []
+        for number in range(3):
+            before, began = stack.settle(project), start_round(number)
+            eventually(lambda before=before: stack.status(project)["round"] > before, pause=0.3)
+            live = time.perf_counter() - began
+            eventually(is_published, pause=0.3)
+            spans.append((live, time.perf_counter() - began))
+
+        stack.settle(project)
+        created = next((stack.settings.model_dir / "projects").iterdir()).name
+        body, waits = {"project": created, "label_config": about["label_config"]}, list[float]()
+        start_round(3)
+        while stack.status(project)["running"]:
+            tasks = [{"id": 10**6 + len(waits), "data": {"text": texts[len(waits)]}}]
+            waits.append(
+                timed(partial(stack.ask, "POST", "/predict", json=body | {"tasks": tasks}))
+            )
+            time.sleep(0.1)
+    live, queued = map(median, zip(*spans, strict=True))
+    print_table(
+        ["Seconds to encode the pool", "To the new model", "To the last queue write", "Shares, %"],
+        [
+            [
+                encoding,
+                live,
+                queued,
+                f"{100 * live / encoding:.0f} and {100 * queued / encoding:.0f}",
+            ]
+        ],
+    )
+    print_table(
+        ["Requests in a round", "Median, ms", "95th percentile, ms", "The idle peer's median, ms"],
+        [[len(waits), 1000 * median(waits), 1000 * quantiles(waits, n=20)[-1], 1000 * peer]],
+    )
+
+
+def scale(bench: Bench) -> None:
+    """A project's whole first round, from an empty cache, in a process of its own."""
+    rows = []
+    for size in (POOL, 10 * POOL):
+        with tempfile.TemporaryDirectory() as folder:
+            pool = (Document(text=text) for text in made_up_pool(bench, size))
+            corpus = Path(folder, "corpus.jsonl")
+            corpus.write_text(
+                "\n".join(d.to_line() for d in (*bench.shuffled(0)[:LABELLED], *pool))
+            )
+            command = [sys.executable, "-m", "scripts.benchmarks.offline", str(corpus), folder]
+            seconds, peak = json.loads(subprocess.check_output(command))
+            cache = Path(folder, "vectors.sqlite").stat().st_size / (size + LABELLED)
+            rows.append([size, seconds, peak / 1e9, cache / 1e3])
+    print_table(["Pool", "Seconds", "Peak memory, GB", "Cache, KB a sentence"], rows)
+
+
+def main() -> None:
+    parts = {"new-text": new_text, "rounds": rounds, "scale": scale}
+    parser = parser_for(__doc__)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    bench = start(parser)
+    for name in bench.options.parts:
+        parts[name](bench)
+
+
+if __name__ == "__main__":
+    main()

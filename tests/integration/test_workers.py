@@ -1,0 +1,107 @@
+"""The loop through Redis, RQ and PostgreSQL, with two workers and two projects."""
+
+import json
+import re
+
+import pytest
+from rq import Callback, Queue
+from rq.serializers import JSONSerializer
+
+from ls_backend.backend import Backend
+from ls_backend.demo.corpus import built_in, fully_labelled, parse_marked
+from ls_backend.jobs.on_redis import Line
+from model.corpus import Document
+from tests.support.needs import eventually
+from tests.support.stack import labels_in
+
+MARKETS = [parse_marked(f"{who} [bought|Deal] a rival.") for who in ("The bank", "A firm", "Acme")]
+
+
+def rounds_queue(cluster):
+    line = Line(cluster.settings, "round")
+    return Queue(line.name, line.redis, serializer=JSONSerializer)
+
+
+def test_the_loop_with_two_workers_and_two_projects(cluster, newest_rq):
+    news = cluster.connected_project("news", built_in()[:260], settle=False)
+    texts = [*MARKETS, Document(text="Rebels attacked, and a bank bought the town.")]
+    markets = cluster.connected_project("markets", texts, settle=False)
+    assert "No worker is listening" in cluster.run("doctor", news).stdout
+
+    queue, secret = rounds_queue(cluster), cluster.settings.label_studio_api_key.get_secret_value()
+    eventually(lambda: len(queue) == 2)
+    for entry in queue.jobs:
+        assert entry.timeout == -1
+        assert json.loads(entry.data)[2] == [int(entry.id[3:].partition("-")[0])]
+        assert secret not in str(entry.to_dict())
+
+    cluster.start("worker", "pinned", wait=False)
+    cluster.start("worker", "newest", PYTHONPATH=newest_rq)
+    eventually(lambda: all(cluster.status(project)["running"] for project in (news, markets)))
+    assert [cluster.settle(project) for project in (news, markets)] == [1, 1]
+    assert labels_in(cluster.task_with(markets, "Rebels")["predictions"][0]["result"]) == {
+        "bought": "Deal"
+    }
+
+    cluster.accept(cluster.task_with(news, " resigned "), name="Resign")
+    assert cluster.settle(news) > 1
+    assert (
+        "Resign"
+        in labels_in(cluster.task_with(news, " resigned ")["predictions"][0]["result"]).values()
+    )
+    assert cluster.labels(markets) == ["Deal", "New type"]
+    assert cluster.run("doctor", news).returncode == 0
+    for name in ("pinned", "newest"):
+        cluster.kill(name)
+
+
+def test_an_entry_cannot_name_what_to_run(cluster, newest_rq, tmp_path):
+    """Whoever can write to Redis could otherwise run any function, with the backend's token."""
+    queue = rounds_queue(cluster)
+    for environment in ({}, {"PYTHONPATH": newest_rq}):
+        entry = queue.enqueue_call(
+            "os.mkdir",
+            (str(tmp_path / "made"),),
+            on_failure=Callback("builtins.print"),
+            on_success=Callback("builtins.print"),
+        )
+        cluster.start("worker", "guarded", wait=False, PYTHONUNBUFFERED="1", **environment)
+        eventually(lambda entry=entry: entry.get_status() in ("finished", "failed"))
+        cluster.kill("guarded")
+    assert not (tmp_path / "made").exists()
+    assert "<redis." not in (cluster.folder / "guarded.log").read_text()
+
+
+@pytest.fixture
+def workers(cluster):
+    cluster.start("worker", wait=False)
+    cluster.start("gpu-worker", wait=False)
+    yield
+    cluster.kill("worker")
+    cluster.kill("gpu-worker")
+
+
+def test_a_fine_tune_runs_beside_quick_rounds_and_is_used_only_if_it_wins(cluster, workers):
+    documents = [*fully_labelled()[:260], *built_in()[-20:]]
+    project = cluster.connected_project("tuning", documents)
+
+    def tuning():
+        return cluster.status(project)["finetune"]
+
+    cluster.workbench(project, "training/finetune")
+    eventually(lambda: (tuning()["running"] or {}).get("stage") == "fine-tuning")
+    cluster.start_training(project)
+    assert (cluster.settle(project), bool(tuning()["running"])) == (2, True)
+
+    last = eventually(lambda: not tuning()["running"] and tuning()["last"], 300)
+    with_it, without = map(float, re.findall(r"(\d+\.\d) with", last["outcome"]))
+    won, backend = "rounds now build on it" in last["outcome"], Backend(cluster.settings)
+    assert with_it >= without if won else with_it <= without
+    assert cluster.settle(project) == 2 + won
+    served = backend.served(backend.project(project))
+    assert (served.detector.encoder.fingerprint != backend.encoder().fingerprint) == won
+
+    cluster.workbench(project, "training/finetune")
+    eventually(lambda: tuning()["running"])
+    cluster.workbench(project, "training/finetune", do="cancel")
+    eventually(lambda: "cancelled" in tuning()["last"]["outcome"])
