@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import torch
@@ -147,15 +148,17 @@ class Neighbourhood:
         everything = [m for found in (labelled, candidates) for own in found.values() for m in own]
         names = sorted({name for _, name in groups})
         views = self._views([*sources, *everything], names, progress)
-        priors = (
-            views.priors([sources[i] for i in own], name) for (_, name), own in groups.items()
-        )
-        usual = torch.cat([torch.zeros(0), *priors]).mean()
+        priors: dict[str, list[Tensor]] = defaultdict(list)
+        for (_, name), own in groups.items():
+            priors[name].append(views.priors([sources[i] for i in own], name))
+        overall = torch.cat([torch.zeros(0), *chain(*priors.values())]).mean()
 
         links: list[Link] = []
         for (key, name), own in groups.items():
             ours, everyone = views.contexts([sources[i] for i in own]), list[Mention]()
             scores, shifts, is_starved = [], [], True
+            # Halfway, so that a type with an unhelpful name still gets its projections.
+            usual = (overall + torch.cat(priors[name]).mean()) / 2
             for other, kinship in kin[key].items():
                 targets = [
                     m

@@ -105,6 +105,8 @@ def fit_joiner(vectors: Vectors, examples: Sequence[Example]) -> Joiner:
     gaps |= {row: 1.0 for e in examples for row in e.rows[1:]}
     gaps = {row: joined for row, joined in gaps.items() if row < len(table) and table.follows[row]}
     if any(gaps.values()):
+        # From zero, a first batch without a phrase would turn every hidden unit against joining.
+        torch.nn.init.constant_(joiner.output.weight[:, ::2], 0.1)
         rows = torch.tensor(list(gaps))
         left, right, same_piece = vectors[rows - 1], vectors[rows], table.same_piece[rows]
         target, batches = torch.tensor(list(gaps.values())), shuffled(len(gaps), 128)

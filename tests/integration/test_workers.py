@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 
 import pytest
 from rq import Callback, Queue
@@ -57,16 +58,18 @@ def test_the_loop_with_two_workers_and_two_projects(cluster, newest_rq):
 
 def test_an_entry_cannot_name_what_to_run(cluster, newest_rq, tmp_path):
     """Whoever can write to Redis could otherwise run any function, with the backend's token."""
-    queue = rounds_queue(cluster)
-    for environment in ({}, {"PYTHONPATH": newest_rq}):
+    queue, hook = rounds_queue(cluster), Callback("builtins.print")
+
+    def is_taken():
         entry = queue.enqueue_call(
-            "os.mkdir",
-            (str(tmp_path / "made"),),
-            on_failure=Callback("builtins.print"),
-            on_success=Callback("builtins.print"),
+            "os.mkdir", (str(tmp_path / "made"),), on_failure=hook, on_success=hook
         )
+        time.sleep(1)
+        return entry.get_status() in ("finished", "failed")
+
+    for environment in ({}, {"PYTHONPATH": newest_rq}):
         cluster.start("worker", "guarded", wait=False, PYTHONUNBUFFERED="1", **environment)
-        eventually(lambda entry=entry: entry.get_status() in ("finished", "failed"))
+        eventually(is_taken)
         cluster.kill("guarded")
     assert not (tmp_path / "made").exists()
     assert "<redis." not in (cluster.folder / "guarded.log").read_text()

@@ -20,6 +20,15 @@ class Interrupted(Exception):
     pass
 
 
+@pytest.fixture(autouse=True)
+def one_thread():
+    """Threads add in no fixed order, so two runs would differ in their last bits."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
+
+
 @pytest.fixture
 def tune(tiny_encoder_folder, tmp_path):
     def run(documents=DOCUMENTS, name="run", progress=lambda *_: None):

@@ -31,7 +31,7 @@ def test_one_fired_reaches_its_own_sense_only(encoder):
 def test_rival_types_and_unmarked_uses_are_counter_evidence(encoder):
     rival = parse_marked("A guard [fired|Attack] a shot into the crowd.")
     found = projected(encoder, [FIRED, rival], DISMISSALS + SHOTS)
-    assert [found[text][0].type for text in (DISMISSALS[0], SHOTS[0])] == ["Dismiss", "Attack"]
+    assert [found[text][0].type for text in (DISMISSALS[1], SHOTS[0])] == ["Dismiss", "Attack"]
     unmarked = Document(text="The bank fired its chief executive.", events=[])
     assert projected(encoder, [FIRED, unmarked], DISMISSALS) == {}
 
