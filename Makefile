@@ -7,7 +7,7 @@ demo: .venv/installed-demo
 	$(BIN)/eventscout demo --folder .demo $(ARGS)
 
 test: lint
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -16,6 +16,7 @@ from ls_backend.store.database import open_store
 from ls_backend.store.tables import Project
 from ls_backend.store.vectors import VectorFile
 from ls_backend.studio.client import Studio
+from ls_backend.studio.texts import Texts
 from model.errors import EventscoutError
 from model.projection.parser import Parser, has_parser
 from model.settings import Arithmetic
@@ -40,6 +41,9 @@ class Backend:
         self.obstacles: dict[str, str] = {}
         """In the server: why jobs of a kind cannot start, such as a lack of workers."""
         self.cache = VectorFile(settings.model_dir / VECTORS, hasty=serving)
+        self.texts = Texts(settings, lambda: self.studio)
+        self.missed_a_hint = False
+        """In the server: a webhook could not be stored, so every project must be read soon."""
         self._encoders: WeakValueDictionary[object, Encoder] = WeakValueDictionary()
         self._recent: deque[Encoder] = deque(maxlen=RECENT_ENCODERS)
         self._served: dict[int, tuple[int, Served]] = {}

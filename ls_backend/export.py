@@ -14,6 +14,7 @@ from ls_backend.rounds.workspace import Workspace
 from ls_backend.schema.history import standing_actions
 from ls_backend.studio.client import where
 from model.corpus import NEW_TYPE, Document
+from model.errors import EventscoutError
 
 
 def export(workspace: Workspace, kind: str, *, new_type: bool = False) -> Iterator[str]:
@@ -28,7 +29,7 @@ def export(workspace: Workspace, kind: str, *, new_type: bool = False) -> Iterat
 def reviewed_documents(workspace: Workspace, *, new_type: bool) -> list[Document]:
     """Annotations as Label Studio has them now, and the single mentions that a person confirmed."""
     workspace.refresh()
-    studio, project = workspace.backend.studio, workspace.project
+    project = workspace.project
     judged = verdicts_by_task(workspace.backend, project, confirmed_only=True)
     tasks = {
         task.id: task.model_copy(update={"annotations": []})
@@ -37,8 +38,11 @@ def reviewed_documents(workspace: Workspace, *, new_type: bool) -> list[Document
     annotated = where("total_annotations", "greater", 0)
     tasks |= {
         task.id: task
-        for task in fetch_tasks(studio, project.studio_id, workspace.config, annotated)
+        for task in fetch_tasks(workspace.backend, project.studio_id, workspace.config, annotated)
     }
+    if failed := next((task for task in tasks.values() if task.unfetched and task.submitted), None):
+        assert failed.unfetched
+        raise EventscoutError(f"Task {failed.id} would be left out: {failed.unfetched[0]}.")
     ordered = [tasks[key] for key in sorted(tasks) if tasks[key].text]
     with workspace.decision_lock:
         starts, since = record_starts(workspace, ordered), types_since(workspace)

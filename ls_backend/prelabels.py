@@ -1,22 +1,48 @@
 """A task's pre-labels as Label Studio results, with a record of what was offered."""
 
+import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from sqlalchemy import select
+from sqlalchemy.exc import SQLAlchemyError
 
 from ls_backend.backend import Backend
-from ls_backend.rounds.mirror import LONGEST_TEXT
 from ls_backend.rounds.verdicts import overlay, verdicts_by_task
 from ls_backend.store.tables import IN_FORCE, Action, Offer, Project, SeenType
-from ls_backend.studio.config import Config
+from ls_backend.studio.config import LONGEST_TEXT, Config
 from ls_backend.studio.regions import Json, read_regions, write_regions
 from ls_backend.studio.roles import write_arguments
+from ls_backend.studio.texts import Unfetched
 from model.induction.cluster import Cluster
+
+log = logging.getLogger(__name__)
 
 RELOAD_HINT_SECONDS = 86400
 TASKS_PER_TURN = 64
 """A bulk request lets annotators' requests in after each batch of this many."""
+
+
+def answer(
+    backend: Backend, project: Project, config: Config, tasks: Sequence[tuple[int | None, Any]]
+) -> list[list[Json]]:
+    """What Label Studio gets for each task, which is given as its id and its data."""
+    keys, texts = [task or -place for place, (task, _) in enumerate(tasks)], {}
+    for key, (task, data) in zip(keys, tasks, strict=True):
+        try:
+            texts[key] = backend.texts.of(config, data)
+        except Unfetched as error:
+            log.warning(
+                "Project %d: task %s gets no pre-labels: %s", project.studio_id, task, error
+            )
+            texts[key] = ""
+    results = pre_label(backend, project, config, texts)
+    try:
+        record_offers(backend, project, config, texts, {k: r for k, r in results.items() if k > 0})
+    except SQLAlchemyError as error:  # A full disk must not cost annotators their pre-labels.
+        log.error("Cannot record what was offered: %s", str(error).splitlines()[0])
+    return [results[key] for key in keys]
 
 
 def pre_label(

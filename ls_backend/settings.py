@@ -32,6 +32,8 @@ class Settings(BaseSettings):
     eventscout_studio_public_url: str | None = Field(default=None, pattern=r"^https?://\S+$")
     eventscout_workbench_password: SecretStr | None = None
     eventscout_encoder: str = DEFAULT_ENCODER
+    eventscout_text_hosts: str = ""
+    eventscout_adapter: bool = False
     redis_url: SecretStr | None = None
     database_url: SecretStr | None = None
     eventscout_finetune_every: int = Field(default=0, ge=0)
@@ -54,6 +56,16 @@ class Settings(BaseSettings):
     @classmethod
     def _in_upper_case(cls, level: str) -> str:
         return level.upper()
+
+    @property
+    def version(self) -> str:
+        """The backend's title, its answer to /setup, and the version of every prediction.
+
+        Label Studio orders tasks by score only while all three equal the project's, and changing
+        them under load sticks. So it is constant, and a region's meta names its round.
+        `label-studio-ml` answers /setup by itself, with a name of its own.
+        """
+        return "INITIAL" if self.eventscout_adapter else "eventscout"
 
     @property
     def public_url(self) -> str:

@@ -105,8 +105,11 @@ class Document(BaseModel):
 
 def text_hash(text: str) -> int:
     """The same for texts that differ only in case or spacing, so that copies share a split."""
-    plain = " ".join(text.casefold().split())
-    return int.from_bytes(hashlib.blake2b(plain.encode(), digest_size=7).digest())
+    return exact_hash(" ".join(text.casefold().split()))
+
+
+def exact_hash(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=7).digest())
 
 
 def is_held_out(document: Document) -> bool:

@@ -114,15 +114,20 @@ class View:
     def _scores(self) -> tuple[Tensor, Tensor]:
         """Every row's classes, and its probability of continuing the row before, in one pass."""
         network, joiner = self.detector.network, self.detector.joiner
-        classes, parts = [], []
+        table, everything = self.table, torch.arange(len(self.table))
         with torch.no_grad():
-            for rows in torch.arange(len(self.table)).split(BLOCK):
-                vectors = self.vectors[rows]
-                classes.append(network.classes(self.inputs(rows, vectors)).exp())
-                parts.append(joiner.sides(vectors))
-            sides = torch.cat(parts)
-            joins = joiner(sides.roll(1, 0), sides, self.table.same_piece).sigmoid()
-        return torch.cat(classes), joins * self.table.follows
+            if network.settings.factorised:
+                directions, named = network.directions(), network.named(self._names)
+                products = self.vectors.times(torch.cat([directions, joiner.sides.weight]))
+                classes, sides = products[:, : len(directions)], products[:, len(directions) :]
+                for rows in (slice(start, start + BLOCK) for start in range(0, len(table), BLOCK)):
+                    own = classes[rows], table.cues[rows], named[table.lemma_of[rows]]
+                    classes[rows] = network.factorised(*own).exp()
+            else:
+                classes, sides = self.classify(everything), self.vectors.times(joiner.sides.weight)
+            sides += joiner.sides.bias
+            joins = joiner(sides.roll(1, 0), sides, table.same_piece).sigmoid()
+        return classes, joins * table.follows
 
     @property
     def classes(self) -> Tensor:

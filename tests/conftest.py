@@ -70,3 +70,10 @@ def new_database():
 
     with postgres() as make:
         yield make
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Two test processes, with one Label Studio each: the browser's tests, and all the others."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("e2e" if "e2e" in item.path.parts else "rest"))

@@ -2,13 +2,15 @@
 
 import logging
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from ls_backend.cli.display import say
-from ls_backend.cli.on_files import LabelsTag, TextField
+from ls_backend.cli.display import say, stages
+from ls_backend.cli.on_files import File, LabelsTag, TextField
+from ls_backend.files.read import read_documents
 from ls_backend.logs import start_logging
 from ls_backend.settings import DEFAULT_PORT, load_settings
 from model.errors import EventscoutError
@@ -36,7 +38,6 @@ def demo(
     """
     from ls_backend.demo.corpus import built_in
     from ls_backend.demo.run import run_demo
-    from ls_backend.files.read import read_documents
 
     documents = (
         read_documents(data, text_field=text_field, labels_tag=labels_tag) if data else built_in()
@@ -156,6 +157,25 @@ def undo(project: Project, name: Annotated[str, typer.Argument(help="A promoted 
 
     say("Waiting for any running round to end...")
     print(undo_now(Backend(load_settings()), project, name))
+
+
+@commands.command("import")
+def import_file(
+    project: Project, file: File, text_field: TextField = None, labels_tag: LabelsTag = None
+) -> None:
+    """Load a file into a project. Labelled texts come in annotated, and missing labels are added.
+
+    Example: `eventscout import 1 news.csv`
+    """
+    from ls_backend.importing import import_documents
+    from ls_backend.studio.client import Studio
+
+    documents = read_documents(file, text_field=text_field, labels_tag=labels_tag)
+    with stages() as progress:
+        for line in import_documents(
+            Studio(load_settings()), project, documents, partial(progress, "importing")
+        ):
+            print(line, flush=True)
 
 
 @commands.command()

@@ -12,6 +12,7 @@ from ls_backend.cli.display import say, stages
 from ls_backend.credentials import stored_secret
 from ls_backend.demo import services
 from ls_backend.demo.project import find_or_create
+from ls_backend.importing import is_annotation
 from ls_backend.settings import Settings
 from ls_backend.studio.client import Studio
 from ls_backend.studio.wiring import Wiring
@@ -36,8 +37,8 @@ def run_demo(
 ) -> None:
     if not any(document.text.strip() for document in documents):
         raise EventscoutError("The file holds no text.")
-    if partial := sum(d.events is not None and d.complete_for is not None for d in documents):
-        say(f"{partial} texts are labelled for only some types, and come in as unlabelled tasks.")
+    if partial := sum(bool(d.events) and not is_annotation(d) for d in documents):
+        say(f"{partial} texts have only partial or unreviewed labels, and come in unlabelled.")
     settings = demo_settings(folder, port, backend_port)
     for name in {"SIGTERM", "SIGHUP", "SIGINT"} & set(dir(signal)):
         signal.signal(getattr(signal, name), signal.default_int_handler)

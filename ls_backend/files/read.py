@@ -1,78 +1,120 @@
 """Reading a file of any format that we know, by its name's ending."""
 
-import gzip
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from ls_backend.files.brat import read_brat
+from ls_backend.files.conll import read_conll
+from ls_backend.files.fields import text_field_of
+from ls_backend.files.flat_export import is_flat_export, read_flat
 from ls_backend.files.maven import is_article, read_article
+from ls_backend.files.source import Record, lines_of, read_text
 from ls_backend.files.studio_export import is_task, read_tasks
+from ls_backend.files.tables import read_table
 from model.corpus import Document
 from model.errors import EventscoutError
 
-FORMATS = ".jsonl (corpus lines), .json (a Label Studio export) or .txt (one text a line)"
+FORMATS = ".jsonl, .json, .csv, .tsv, .conll, .txt or .ann (brat; or a folder of those)"
+_BETWEEN_ITEMS = re.compile(r"[\s,]*")
 
 
 def read_documents(
     path: Path, *, text_field: str | None = None, labels_tag: str | None = None
 ) -> list[Document]:
-    """One document a line or task, in order. One that has no id gets its line's number."""
+    """One document a line or task, in order. One that has no id gets its number."""
     ending = Path(path.name.lower().removesuffix(".gz")).suffix
-    if ending not in (".jsonl", ".ndjson", ".json", ".txt"):
-        raise EventscoutError(f"{path}: the name must end in {FORMATS}, with or without .gz.")
-    content = read_text(path)
+    if path.is_dir() or ending == ".ann":
+        return read_brat(path)
     if ending == ".txt":
-        return [Document(id=str(number), text=line.rstrip()) for number, line in _lines(content)]
+        return [Document(id=str(number), text=line.rstrip()) for _, number, line in lines_of(path)]
+    if ending in (".conll", ".iob", ".bio"):
+        return read_conll(path)
+    if ending in (".csv", ".tsv"):
+        return read_table(path, tabs=ending == ".tsv", text_field=text_field, labels_tag=labels_tag)
     if ending == ".json":
-        parsed = _parse(path, content, 1)
-        records = list(enumerate(parsed if isinstance(parsed, list) else [parsed], 1))
-        place = "task"
+        records = _items(path)
+    elif ending in (".jsonl", ".ndjson"):
+        records = [r._replace(content=_parse(path, r.content, r.number)) for r in lines_of(path)]
     else:
-        records, place = [(n, _parse(path, line, n)) for n, line in _lines(content)], "line"
-    if any(is_task(record) for _, record in records):
-        return read_tasks([(f"{path}, {place} {n}", r) for n, r in records], text_field, labels_tag)
-    return [
-        document
-        for n, record in records
-        for document in _documents(f"{path}, {place} {n}", record, n, text_field)
-    ]
-
-
-def read_text(path: Path) -> str:
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
-            content: str = file.read()
-    except UnicodeDecodeError:
-        raise EventscoutError(f"{path} is not UTF-8 text: save it as UTF-8.") from None
-    except (OSError, EOFError) as error:
-        raise EventscoutError(
-            f"Cannot read {path}: {getattr(error, 'strerror', None) or error}."
-        ) from None
-    if "\0" in content:
-        raise EventscoutError(f"{path} is not UTF-8 text: save it as UTF-8.")
-    return content
+        raise EventscoutError(f"{path}: the name must end in {FORMATS}, with or without .gz.")
+    if any(is_task(record.content) for record in records):
+        return read_tasks(path, records, text_field, labels_tag)
+    if is_flat_export(records):
+        return read_flat(path, records, text_field, labels_tag)
+    return _corpus(path, records, text_field)
 
 
 def read_names(path: Path) -> list[str]:
-    return list(dict.fromkeys(line.strip() for _, line in _lines(read_text(path))))
+    return list(dict.fromkeys(line.content.strip() for line in lines_of(path)))
 
 
-def _lines(content: str) -> Iterator[tuple[int, str]]:
-    return ((n, line) for n, line in enumerate(content.split("\n"), 1) if line.strip())
+def _items(path: Path) -> list[Record]:
+    """The items of a JSON list, each with the line on which it starts."""
+    content = read_text(path)
+    parsed = _parse(path, content, 1)
+    if not isinstance(parsed, list):
+        return [Record(str(path), 1, parsed)]
+    records, decoder, at, line, counted = [], json.JSONDecoder(), content.index("[") + 1, 1, 0
+    for number, item in enumerate(parsed, 1):
+        at = next(_BETWEEN_ITEMS.finditer(content, at)).end()
+        line, counted = line + content.count("\n", counted, at), at
+        records.append(Record(f"{path}, line {line}, task {number}", number, item))
+        at = decoder.raw_decode(content, at)[1]
+    return records
 
 
 def _parse(path: Path, content: str, first_line: int) -> Any:
     try:
-        return json.loads(content)
+        parsed = json.loads(content)
+        if re.search(r"\\ud[89a-f]", content, re.IGNORECASE):
+            json.dumps(parsed, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
         hint = " (one record a line needs the ending .jsonl)" if error.msg == "Extra data" else ""
         raise EventscoutError(
             f"{path}, line {first_line + error.lineno - 1}: not JSON: {error.msg}{hint}."
         ) from None
+    except UnicodeEncodeError:
+        raise EventscoutError(
+            f"{path}, from line {first_line}: half of an emoji is missing."
+        ) from None
+    except (RecursionError, ValueError):
+        raise EventscoutError(
+            f"{path}, from line {first_line}: nested too deeply, or a number is too long."
+        ) from None
+    return parsed
+
+
+def _corpus(path: Path, records: Sequence[Record], text_field: str | None) -> list[Document]:
+    rows = [{"text": own} if isinstance(own, str) else own for _, _, own in records]
+    for record, row in zip(records, rows, strict=True):
+        if not isinstance(row, dict):
+            raise EventscoutError(f'{record.place}: expected an object such as {{"text": "..."}}.')
+    plain = [{k: v for k, v in row.items() if k != "id"} for row in rows if not is_article(row)]
+    # A field that is asked for may be meant for another file of the same command.
+    wanted = text_field if any(text_field in row or "text" not in row for row in plain) else None
+    known = not wanted and (not plain or any("text" in row for row in plain))
+    field = "text" if known else text_field_of(path, plain, wanted)
+    documents: list[Document] = []
+    for (place, number, _), row in zip(records, rows, strict=True):
+        try:
+            if is_article(row):
+                documents += read_article(row)
+            else:
+                text = {"text": row[field]} if field in row else {}
+                documents.append(_tidy(Document.model_validate({"id": str(number)} | row | text)))
+        except IndexError:
+            raise EventscoutError(f"{place}: a trigger lies outside its sentence.") from None
+        except ValidationError as error:
+            problem = error.errors()[0]
+            key = ".".join(map(str, problem["loc"]))
+            message = problem["msg"].removeprefix("Value error, ")
+            raise EventscoutError(f"{place}: {f'{key}: ' if key else ''}{message}.") from None
+    return documents
 
 
 def _tidy(document: Document) -> Document:
@@ -81,23 +123,3 @@ def _tidy(document: Document) -> Document:
         e.model_copy(update={"type": e.type.strip() or e.type}) for e in document.events
     ]
     return document.model_copy(update={"events": events})
-
-
-def _documents(place: str, record: Any, number: int, text_field: str | None) -> list[Document]:
-    if not isinstance(record, dict):
-        raise EventscoutError(f'{place}: expected an object such as {{"text": "..."}}.')
-    if text_field in record:
-        record = record | {"text": record[text_field]}
-    if "annotation_id" in record:
-        raise EventscoutError(f"{place}: this is a JSON-MIN export; export the project as JSON.")
-    try:
-        if is_article(record):
-            return list(read_article(record))
-        return [_tidy(Document.model_validate({"id": str(number)} | record))]
-    except IndexError:
-        raise EventscoutError(f"{place}: a trigger lies outside its sentence.") from None
-    except ValidationError as error:
-        problem = error.errors()[0]
-        key = ".".join(map(str, problem["loc"]))
-        message = problem["msg"].removeprefix("Value error, ")
-        raise EventscoutError(f"{place}: {f'{key}: ' if key else ''}{message}.") from None

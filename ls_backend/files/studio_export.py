@@ -1,14 +1,23 @@
-"""Label Studio's JSON export, old and new. It has no config, so the tag and field are inferred."""
+"""Label Studio's exports, old and new. They have no config, so tag and field are inferred."""
 
+import logging
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
+from pydantic import BaseModel, ValidationError
+
+from ls_backend.files.fields import field_key, is_textual, text_field_of
+from ls_backend.files.source import Record, with_plain_breaks
 from ls_backend.studio.agreement import Opinion, agree
 from ls_backend.studio.config import ROLE_TAG, TRIGGER_TAG, name_key
-from ls_backend.studio.regions import Json, read_regions
+from ls_backend.studio.regions import Json, labels_key, quotes, read_regions
 from ls_backend.studio.roles import with_arguments
+from ls_backend.studio.surfaces import from_utf16, plain_text, read_span
 from model.corpus import NEW_TYPE, Document, Event
 from model.errors import EventscoutError
+
+log = logging.getLogger(__name__)
 
 
 def is_task(record: Any) -> bool:
@@ -18,61 +27,110 @@ def is_task(record: Any) -> bool:
 
 
 def read_tasks(
-    records: Sequence[tuple[str, Any]], text_field: str | None, labels_tag: str | None
+    source: object,
+    records: Sequence[Record],
+    text_field: str | None,
+    labels_tag: str | None,
+    *,
+    loose_breaks: bool = False,
 ) -> list[Document]:
-    """`records` are the tasks, each with the words that locate it in a message."""
-    for place, task in records:
-        if not is_task(task):
-            raise EventscoutError(
-                f"{place}: not a Label Studio task, as the others are: it has no `data`."
-            )
-    tasks = [task for _, task in records]
-    control = _control(tasks, labels_tag)
-    field = text_field or _text_field(tasks, control)
-    spelling = {
-        name_key(name): name
-        for t in tasks
-        for s in _spans(t, control)
-        for name in s["value"]["labels"]
-    }
+    """With `loose_breaks`, an editor may have changed the line ends inside the texts."""
+    for place, _, task in records:
+        _check_shape(place, task)
+    tasks = [record.content for record in records]
+    control = _control(source, tasks, labels_tag)
+    spans = [span["value"] for task in tasks for span in _spans(task, control)]
+    is_html = any("startOffset" in value for value in spans)
+    field = _text_field(source, tasks, control, text_field, is_html)
+    spelling = {name_key(name): name for value in spans for name in value[labels_key(value)]}
     documents = []
-    for number, (place, task) in enumerate(records, 1):
-        text = task["data"].get(field)
-        if not isinstance(text, str):
+    for place, number, task in records:
+        if not is_textual(task["data"].get(field)):
             raise EventscoutError(f"{place}: no text in the field {field!r}; see --text-field.")
-        for span in _spans(task, control):
-            start, end = span["value"].get("start"), span["value"].get("end")
-            if not (
-                isinstance(start, int) and isinstance(end, int) and 0 <= start <= end <= len(text)
-            ):
-                raise EventscoutError(
-                    f"{place}: the span {start}-{end} does not fit the field {field!r}."
-                )
-        opinions = [
-            _opinion(annotation, text, control, spelling) for annotation in _submitted(task)
-        ]
+        text = _text(task["data"][field], is_html)
+        if loose_breaks and not _misquoted(task, control, with_plain_breaks(text)):
+            text = with_plain_breaks(text)
+        _check_spans(place, task, control, text)
+        opinions = [_opinion(own, text, control, spelling) for own in _submitted(task)]
         documents.append(agree(str(task.get("id", number)), text, opinions))
     return documents
+
+
+class _Item(BaseModel):
+    from_name: str = ""
+    value: Json | None = None
+
+
+class _Annotation(BaseModel):
+    result: list[_Item] | None = None
+    prediction: Json | int | None = None
+
+
+class _Task(BaseModel):
+    data: Json
+    annotations: list[_Annotation] | None = None
+    completions: list[_Annotation] | None = None
+
+
+def _check_shape(place: str, task: Any) -> None:
+    try:
+        _Task.model_validate(task)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"]))
+        raise EventscoutError(
+            f"{place}: not a Label Studio task ({where}: {problem['msg']})."
+        ) from None
+    for span in _spans(task):
+        names = span["value"][labels_key(span["value"])]
+        if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+            raise EventscoutError(f"{place}: a span's labels are not a list of names.")
+
+
+def _check_spans(place: str, task: Json, control: str, text: str) -> None:
+    for value in _misquoted(task, control, text):
+        # Label Studio once counted UTF-16 units, in which an emoji is two.
+        with suppress(ValueError, TypeError, KeyError):
+            start, end = from_utf16(text, value["start"]), from_utf16(text, value["end"])
+            if value.get("text") and quotes(value["text"], text[start:end]):
+                value.update(start=start, end=end)
+                continue
+        if span := read_span(value, text):
+            message = "%s: a span is noted as %r, but is read as %r, which is at its offsets."
+            log.warning(message, place, value["text"], text[slice(*span)])
+        elif value.get("start") == value.get("end") and "startOffset" not in value:
+            log.warning("%s: an empty span is left out.", place)
+        else:
+            ends = f"{value.get('start')}-{value.get('end')}"
+            raise EventscoutError(
+                f"{place}: the span {ends} does not fit its text; see --text-field."
+            )
+
+
+def _misquoted(task: Json, control: str, text: str) -> list[Json]:
+    values = [(span["value"], read_span(span["value"], text)) for span in _spans(task, control)]
+    return [v for v, span in values if not (span and quotes(v.get("text"), text[slice(*span)]))]
+
+
+def _text(content: Any, is_html: bool) -> str:
+    kind = "Paragraphs" if isinstance(content, list) else "HyperText" if is_html else "Text"
+    return plain_text(kind, content)
 
 
 def _opinion(annotation: Json, text: str, control: str, spelling: dict[str, str]) -> Opinion:
     events: list[Event] = []
     result = annotation.get("result") or ()
-    others: dict[str, dict[str, str]] = {i.get("from_name") or control: {} for i in result}
+    others: dict[str, dict[str, str]] = {item.get("from_name") or control: {} for item in result}
     others.pop(control, None)
     for region in with_arguments(read_regions(result, text, control, {}), result, text, others):
-        name = (
-            spelling.setdefault(name_key(region.typed_name), region.typed_name)
-            if region.typed_name
-            else region.event.type
-        )
+        typed = region.typed_name
+        name = spelling.setdefault(name_key(typed), typed) if typed else region.event.type
         events.append(region.event.model_copy(update={"type": name, "cluster": None}))
-    started_from = (annotation.get("prediction") or {}).get("result") or ()
+    prediction = annotation.get("prediction")
+    started_from = prediction.get("result") or () if isinstance(prediction, dict) else ()
     # Our predictions change in place, so an export's copy may be newer than what was on screen.
-    offers = [r for r in read_regions(started_from, text, control, {}) if r.round is None]
-    return Opinion(
-        events, [r.event for r in offers], ground_truth=bool(annotation.get("ground_truth"))
-    )
+    offers = [r.event for r in read_regions(started_from, text, control, {}) if r.round is None]
+    return Opinion(events, offers, ground_truth=bool(annotation.get("ground_truth")))
 
 
 def _submitted(task: Json) -> list[Json]:
@@ -80,49 +138,50 @@ def _submitted(task: Json) -> list[Json]:
     return [a for a in annotations if not (a.get("was_cancelled") or a.get("skipped"))]
 
 
+def is_span(value: Json) -> bool:
+    return (
+        labels_key(value) in value
+        and ("start" in value or "globalOffsets" in value)
+        and "type" not in value
+    )
+
+
 def _spans(task: Json, control: str | None = None) -> Iterator[Json]:
     for annotation in _submitted(task):
         for item in annotation.get("result") or ():
-            if "labels" in item.get("value", {}) and control in (None, item.get("from_name")):
+            if is_span(item.get("value") or {}) and control in (None, item.get("from_name")):
                 yield item
 
 
-def _control(tasks: Sequence[Json], wanted: str | None) -> str:
+def _control(source: object, tasks: Sequence[Json], wanted: str | None) -> str:
     spans = [span for task in tasks for span in _spans(task)]
-    names = sorted({span["from_name"] for span in spans})
-    ours = sorted({span["from_name"] for span in spans if NEW_TYPE in span["value"]["labels"]})
+    names = sorted({span.get("from_name", "") for span in spans})
+    ours = {s["from_name"] for s in spans if NEW_TYPE in s["value"][labels_key(s["value"])]}
     plain = [name for name in names if not ROLE_TAG.search(name)]
-    options = (
-        [[n for n in names if n == wanted]]
-        if wanted
-        else [names or [""], ours, plain, list(filter(TRIGGER_TAG.search, plain))]
-    )
-    for option in options:
+    options = [names or [""], list(ours), plain, list(filter(TRIGGER_TAG.search, plain))]
+    for option in [[n for n in names if field_key(n) == field_key(wanted)]] if wanted else options:
         if len(option) == 1:
             return str(option[0])
     raise EventscoutError(
-        f"Say which tag holds the event types with --labels-tag: {', '.join(names)}."
+        f"{source}: say which tag holds the event types with --labels-tag: {', '.join(names)}."
     )
 
 
-def _text_field(tasks: Sequence[Json], control: str) -> str:
-    """The only text field; else the one that the spans quote; else the one called `text`."""
-    fields = sorted(
-        {key for task in tasks for key, v in task["data"].items() if isinstance(v, str)}
-    )
-
-    def quoted(field: str) -> int:
-        return sum(
-            str(task["data"].get(field, ""))[value["start"] : value["end"]] == value.get("text")
-            for task in tasks
-            for value in (span["value"] for span in _spans(task, control))
-            if isinstance(value.get("start"), int) and isinstance(value.get("end"), int)
-        )
-
-    counts = {field: quoted(field) for field in fields}
-    best = [field for field in fields if counts[field] == max(counts.values())]
-    if len(best) == 1 or "text" in best:
-        return "text" if "text" in best else best[0]
-    raise EventscoutError(
-        f"Say which field holds the text with --text-field: {', '.join(best) or 'none is text'}."
-    )
+def _text_field(
+    source: object, tasks: Sequence[Json], control: str, wanted: str | None, is_html: bool
+) -> str:
+    """Unless one is asked for, among those that the spans quote best."""
+    rows = [task["data"] for task in tasks]
+    fields = sorted({key for row in rows for key, value in row.items() if is_textual(value)})
+    sample = [task for task in tasks if any(_spans(task, control))][:100]
+    if not wanted and sample and fields:
+        misfits = {
+            field: sum(
+                min(len(_misquoted(task, control, own)) for own in (text, with_plain_breaks(text)))
+                for task in sample
+                for text in [_text(task["data"].get(field), is_html)]
+            )
+            for field in fields
+        }
+        fields = [field for field in fields if misfits[field] == min(misfits.values())]
+    return text_field_of(source, rows, wanted, fields)

@@ -2,10 +2,14 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Iterable, Iterator
 
 from model.corpus import Document
 from model.text.tokens import covering, tokenize
+
+COLUMNS = ("task", "type", "start", "end", "trigger", "annotated", "text")
+_FORMULA = re.compile(r"'*([\t\r]|\s*[=+@-])")
 
 
 def corpus_lines(documents: Iterable[Document]) -> Iterator[str]:
@@ -38,8 +42,8 @@ def conll(documents: Iterable[Document]) -> Iterator[str]:
 def table(documents: Iterable[Document]) -> Iterator[str]:
     """CSV with one row a mention, and one for each text that has none."""
     output = io.StringIO()
-    rows = csv.writer(output)
-    rows.writerow(["task", "type", "start", "end", "trigger", "annotated", "text"])
+    rows = csv.writer(output, quoting=csv.QUOTE_NONNUMERIC)
+    rows.writerow(COLUMNS)
     for document in documents:
         mentions: list[tuple[object, ...]] = [
             (e.type, e.start, e.end, document.text[e.start : e.end]) for e in document.events or ()
@@ -53,10 +57,12 @@ def table(documents: Iterable[Document]) -> Iterator[str]:
 
 def _inert(cell: object) -> object:
     """A leading apostrophe keeps a spreadsheet from running the text as a formula."""
-    risky = isinstance(cell, str) and (
-        cell.startswith(("\t", "\r")) or cell.lstrip().startswith(tuple("=+-@"))
-    )
-    return f"'{cell}" if risky else cell
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def restored(cell: str) -> str:
+    """A cell as it was before `_inert`."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 WRITERS: dict[str, Callable[[Iterable[Document]], Iterator[str]]] = {

@@ -39,11 +39,12 @@ class Dispatcher:
                 log.error("Cannot start jobs (%s); trying again", str(error).partition("\n")[0])
                 self._beats = {}
                 time.sleep(3)
-            time.sleep(0.25 if self._lines else 5)
+            time.sleep(0.25 if self._lines else 1)
 
     def tick(self) -> None:
         backend, store = self._backend, self._backend.store
-        if time.monotonic() >= self._next_check:
+        if time.monotonic() >= self._next_check or backend.missed_a_hint:
+            self._next_check, backend.missed_a_hint = 0, False
             with store() as session:
                 projects = set(session.scalars(select(Project.studio_id).filter_by(deleted=False)))
             for studio_id in projects:

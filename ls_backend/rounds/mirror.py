@@ -1,10 +1,12 @@
 """A copy of a project's tasks, so that a round reads only what has changed. It is a cache."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+import random
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, Field
 from sqlalchemy import (
@@ -27,20 +29,24 @@ from sqlalchemy import (
 )
 from sqlalchemy.exc import DatabaseError
 
+from ls_backend.backend import Backend
 from ls_backend.store.vectors import is_damage
-from ls_backend.studio.client import PAGE, Studio, where
-from ls_backend.studio.config import Config
+from ls_backend.studio.client import PAGE, where
+from ls_backend.studio.config import LONGEST_TEXT, Config
 from ls_backend.studio.regions import Json, Region, read_regions
 from ls_backend.studio.roles import with_arguments
+from ls_backend.studio.texts import Unfetched
+from model.hooks import Progress
 from model.text.search import search_key
 
 INCLUDE = (
-    "id,data,updated_at,is_labeled,annotations,result,was_cancelled,ground_truth,completed_by,"
+    "id,data,meta,updated_at,is_labeled,annotations,result,was_cancelled,ground_truth,completed_by,"
     "created_at,lead_time,parent_prediction,draft_created_at"
 )
+COMPLETE_FOR = "eventscout_complete_for"
 OVERLAP_SECONDS = 60
 """A write that began before our last read may have been committed after it."""
-LONGEST_TEXT = 200_000
+RETRIES = 2
 
 _metadata = MetaData()
 _tasks = Table(
@@ -78,6 +84,10 @@ class Task(BaseModel):
     text: str
     is_labeled: bool = False
     annotations: list[Annotation] = Field(default_factory=list)
+    unfetched: tuple[str, Any] | None = None
+    """Why its text could not be fetched, and its data."""
+    imported_for: list[str] | None = None
+    """The types that the annotation which came with it from a file is complete for."""
 
     @property
     def submitted(self) -> list[Annotation]:
@@ -89,9 +99,19 @@ class Task(BaseModel):
         return bool(self.text.strip()) and len(self.text) <= LONGEST_TEXT
 
 
-def fetch_tasks(studio: Studio, project: int, config: Config, *filters: Json) -> Iterator[Task]:
-    for raw in studio.tasks(project, INCLUDE, *filters):
-        yield Task(text=config.text_of(raw["data"]), **raw)
+def fetch_tasks(backend: Backend, project: int, config: Config, *filters: Json) -> Iterator[Task]:
+    for raw in backend.studio.tasks(project, INCLUDE, *filters):
+        imported = raw["meta"].get(COMPLETE_FOR) if isinstance(raw.get("meta"), dict) else None
+        known = [str(name) for name in imported] if isinstance(imported, list) else None
+        yield _with_text(Task(text="", imported_for=known, **raw), backend, config, raw["data"])
+
+
+def _with_text(task: Task, backend: Backend, config: Config, data: Any) -> Task:
+    try:
+        task.text, task.unfetched = backend.texts.of(config, data), None
+    except Unfetched as error:
+        task.unfetched = str(error), data
+    return task
 
 
 class Mirror:
@@ -148,10 +168,10 @@ class Mirror:
 
     def refresh(
         self,
-        studio: Studio,
+        backend: Backend,
         project: Json,
         config: Config,
-        progress: Callable[[int, int], None],
+        progress: Progress,
         *,
         thorough: bool = False,
     ) -> None:
@@ -160,59 +180,77 @@ class Mirror:
         with self._engine.connect() as connection:
             state = json.loads(connection.scalar(select(_state)) or "{}")
         passes: list[list[Json]] = [[]]
-        if state.get("field") == config.field:
+        source = [
+            config.field,
+            config.surface,
+            *map(config.options.get, ("valuetype", "textkey", "inline")),
+        ]
+        if state.get("source") == source:
             since = datetime.fromtimestamp(state["read_at"] - OVERLAP_SECONDS, UTC)
             passes = [
                 [where("updated_at", "greater", f"{since:%Y-%m-%dT%H:%M:%S.%fZ}", "Datetime")]
             ]
             if thorough or not state["labels"].items() <= config.labels.items():
                 passes.append([where("total_annotations", "greater", 0)])
-        state = {"field": config.field, "labels": config.labels, "read_at": studio.now()}
+        state = {"source": source, "labels": config.labels, "read_at": backend.studio.now()}
+        if config.by_url:
+            self._fetch_again(backend, config)
         for filters in passes:
-            self._copy(studio, project, config, filters, progress)
-        self._settle_ids(studio, project, config, progress)
+            self._copy(backend, project, config, filters, progress)
+        self._settle_ids(backend, project, config, progress)
         with self._engine.begin() as connection:
             connection.execute(delete(_state))
             connection.execute(insert(_state).values(value=json.dumps(state)))
 
     def _copy(
         self,
-        studio: Studio,
+        backend: Backend,
         project: Json,
         config: Config,
         filters: list[Json],
-        progress: Callable[[int, int], None],
+        progress: Progress,
     ) -> None:
-        tasks, done = fetch_tasks(studio, project["id"], config, *filters), 0
+        tasks, done = fetch_tasks(backend, project["id"], config, *filters), 0
         while page := list(islice(tasks, PAGE)):
-            rows = [
-                {
-                    "id": task.id,
-                    "text": task.text,
-                    "search_key": search_key(task.text) if task.is_readable else "",
-                    "annotated": bool(task.submitted),
-                    "rest": task.model_dump_json(exclude={"id", "text"}, exclude_defaults=True),
-                }
-                for task in page
-            ]
-            with self._engine.begin() as connection:
-                connection.execute(insert(_tasks).prefix_with("OR REPLACE"), rows)
+            self._store(page)
             done += len(page)
             progress(done, project["task_number"])
 
+    def _fetch_again(self, backend: Backend, config: Config) -> None:
+        """In a random order, until a few have failed."""
+        waiting, failed = self._find(_tasks.c.text == ""), 0
+        for task in random.sample(waiting, len(waiting)):
+            if task.unfetched and failed < RETRIES:
+                self._store([_with_text(task, backend, config, task.unfetched[1])])
+                failed += bool(task.unfetched)
+
+    def _store(self, tasks: list[Task]) -> None:
+        rows = [
+            {
+                "id": task.id,
+                "text": task.text,
+                "search_key": search_key(task.text) if task.is_readable else "",
+                "annotated": bool(task.submitted),
+                "rest": task.model_dump_json(exclude={"id", "text"}, exclude_defaults=True),
+            }
+            for task in tasks
+        ]
+        with self._engine.begin() as connection:
+            connection.execute(insert(_tasks).prefix_with("OR REPLACE"), rows)
+
     def _settle_ids(
-        self, studio: Studio, project: Json, config: Config, progress: Callable[[int, int], None]
+        self, backend: Backend, project: Json, config: Config, progress: Progress
     ) -> None:
         """Drop deleted tasks, and fetch any that a long import committed after we had read."""
         with self._engine.connect() as connection:
             ours = set(connection.scalars(select(_tasks.c.id)))
         if len(ours) == project["task_number"]:
             return
-        theirs = {task["id"] for task in studio.tasks(project["id"], "id")}
+        theirs = {task["id"] for task in backend.studio.tasks(project["id"], "id")}
         with self._engine.begin() as connection:
             for gone in ours - theirs:
                 connection.execute(delete(_tasks).where(_tasks.c.id == gone))
         if theirs - ours:
             self._copy(
-                studio, project, config, [where("id", "greater", min(theirs - ours) - 1)], progress
+                backend, project, config, [where("id", "greater", min(theirs - ours) - 1)], progress
             )

@@ -8,7 +8,7 @@ from pydantic import BaseModel, TypeAdapter
 
 from ls_backend.rounds.index import Mention
 from ls_backend.rounds.workspace import Workspace
-from model.corpus import Document, Event, text_hash
+from model.corpus import Document, Event, exact_hash
 from model.hooks import StageProgress
 
 FILE = "projections.json"
@@ -32,7 +32,7 @@ _LIST = TypeAdapter(list[Projection])
 
 
 def digest_of(seed_text: str, text: str) -> int:
-    return text_hash(f"{len(seed_text)} {len(text)} {seed_text} {text}")
+    return exact_hash(f"{len(seed_text)} {seed_text}{text}")
 
 
 def project_labels(

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from ls_backend.prelabels import pre_label, record_offers
 from ls_backend.rounds.reading import catch_up
 from ls_backend.rounds.workspace import Workspace
-from ls_backend.studio.client import VERSION, StudioError, where
+from ls_backend.studio.client import StudioError, where
 from ls_backend.studio.regions import Json
 from model.hooks import Progress
 
@@ -52,7 +52,12 @@ def publish_queue(workspace: Workspace, progress: Progress) -> bool:
     record_offers(backend, project, config, texts, {task: results[task] for task in changing})
     if new:
         rows = [
-            {"task": t, "result": results[t], "score": scores[t], "model_version": VERSION}
+            {
+                "task": t,
+                "result": results[t],
+                "score": scores[t],
+                "model_version": workspace.backend.settings.version,
+            }
             for t in new
         ]
         backend.studio.call("POST", f"projects/{project.studio_id}/import/predictions", rows)
@@ -87,7 +92,12 @@ def _stored_predictions(workspace: Workspace) -> dict[int, list[Json]]:
         where("total_predictions", "greater", 0),
         where("total_annotations", "equal", 0),
     )
-    ours = {t["id"]: [p for p in t["predictions"] if p["model_version"] == VERSION] for t in found}
+    ours = {
+        t["id"]: [
+            p for p in t["predictions"] if p["model_version"] == workspace.backend.settings.version
+        ]
+        for t in found
+    }
     return {task: own for task, own in ours.items() if own}
 
 

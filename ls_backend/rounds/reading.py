@@ -75,7 +75,7 @@ def catch_up(
     """Bring the project, and the copy of its tasks, up to date."""
     about = workspace.refresh()
     workspace.mirror.refresh(
-        workspace.backend.studio, about, workspace.config, progress, thorough=thorough
+        workspace.backend, about, workspace.config, progress, thorough=thorough
     )
 
 

@@ -17,7 +17,7 @@ from ls_backend.rounds.recording import record_round
 from ls_backend.rounds.scoring import Scores, sample_of, score
 from ls_backend.rounds.workspace import Workspace, ask_about
 from ls_backend.store.tables import ClusterRecord, Round
-from ls_backend.studio.client import VERSION
+from ls_backend.studio.config import LONGEST_TEXT
 from model.hooks import StageProgress
 from model.induction.cluster import Cluster
 from model.training.trainer import Trained, train
@@ -30,13 +30,16 @@ FEW_MENTIONS = 1000
 def run_round(backend: Backend, studio_id: int, *, forced: bool, progress: StageProgress) -> str:
     """Says in a sentence what came of it."""
     about = ask_about(backend, studio_id)
-    if about["model_version"] != VERSION:
+    if about["model_version"] != backend.settings.version:
         return f"The project is not connected: run `eventscout connect {studio_id}`."
     workspace = Workspace.of(backend, about)
     with workspace.lock:
         snapshot = read(workspace, partial(progress, "reading"), thorough=forced)
         if not snapshot.documents:
-            return f"No task has a text in the field {workspace.config.field!r} yet: import some."
+            return (
+                _unread(snapshot).strip()
+                or f"No task has a text in the field {workspace.config.field!r} yet: import some."
+            )
         outcome = "Nothing has changed since the last round."
         try:
             if forced or _is_new(workspace, snapshot):
@@ -52,7 +55,17 @@ def run_round(backend: Backend, studio_id: int, *, forced: bool, progress: Stage
             request_round(backend.store, studio_id)
     with suppress(Cancelled):
         follow_up(workspace, snapshot, progress)
-    return outcome
+    return outcome + _unread(snapshot)
+
+
+def _unread(snapshot: Snapshot) -> str:
+    too_long = f"it has over {LONGEST_TEXT:,} characters"
+    left_out = [t for t in snapshot.tasks if t.unfetched or len(t.text) > LONGEST_TEXT]
+    if not left_out:
+        return ""
+    first = left_out[0]
+    cause = first.unfetched[0] if first.unfetched else too_long
+    return f" Tasks that could not be read: {len(left_out)}. In task {first.id}, {cause}."
 
 
 def _is_new(workspace: Workspace, snapshot: Snapshot) -> bool:

@@ -17,7 +17,7 @@ from model.projection.roles import role_seeds
 from model.selection import select
 
 ORDER_LENGTH = 200
-SCORED_CHARACTERS = 300_000
+SCORED_CHARACTERS = 200_000
 SEEN_SAMPLE = 3000
 WELL_KNOWN = 20
 """The model doubts an annotated span only for a type with this many mentions."""
@@ -114,7 +114,7 @@ def _treatment(snapshot: Snapshot, config: Config) -> dict[str, object]:
     outcomes: dict[int, Counter[str]] = defaultdict(Counter)
     relabelled: dict[int, Counter[str]] = defaultdict(Counter)
     for task in snapshot.tasks:
-        for annotation in task.submitted:
+        for annotation in task.submitted if task.text else ():
             start = snapshot.starts[annotation.id]
             final = [region.event for region in annotation.regions(task.text, config)]
             for offered in (Event(**event) for event in start.events):

@@ -10,6 +10,7 @@ from ls_backend.rounds.mirror import Annotation, Task
 from ls_backend.rounds.workspace import Workspace
 from ls_backend.store.tables import Offer, Start
 from ls_backend.studio.regions import Json, Region
+from model.corpus import exact_hash
 
 CLOCK_SLACK_SECONDS = 10
 OFFER_LIFE_SECONDS = 7 * 86400
@@ -30,7 +31,7 @@ def record_starts(workspace: Workspace, tasks: Sequence[Task]) -> dict[int, Star
         spent: list[Offer] = []
         for task in tasks:
             own = offers.get(task.id, [])
-            for annotation in task.submitted:
+            for annotation in task.submitted if task.text else ():
                 if annotation.id not in starts:
                     number, events = started_from(
                         annotation, annotation.regions(task.text, config), own
@@ -40,6 +41,8 @@ def record_starts(workspace: Workspace, tasks: Sequence[Task]) -> dict[int, Star
                     )
                     session.add(start)
                     starts[annotation.id] = start
+                if starts[annotation.id].text_hash is None:
+                    starts[annotation.id].text_hash = exact_hash(task.text)
             old = [offer for offer in own if offer.made_at < time.time() - OFFER_LIFE_SECONDS]
             spent += old if task.is_labeled else old[:-1]
         for offer in spent:

@@ -11,7 +11,7 @@ from ls_backend.rounds.workspace import Workspace
 from ls_backend.store.tables import Action, Edit, Start, Verdict
 from ls_backend.studio.agreement import Opinion, agree
 from ls_backend.studio.config import Config
-from model.corpus import Document, Event
+from model.corpus import Document, Event, exact_hash
 
 
 def documents_of(
@@ -31,8 +31,13 @@ def documents_of(
     documents = []
     for task in tasks:
         opinions = [
-            _opinion(task, annotation, config, starts.get(annotation.id), completeness)
+            opinion
             for annotation in task.submitted
+            if (
+                opinion := _opinion(
+                    task, annotation, config, starts.get(annotation.id), completeness
+                )
+            )
         ]
         document = agree(task.id, task.text, opinions, config.types)
         documents.append(with_verdicts(document, verdicts.get(task.id, ())))
@@ -45,11 +50,23 @@ def _opinion(
     config: Config,
     start: Start | None,
     completeness: Completeness,
-) -> Opinion:
-    offered = [Event(**event) for event in start.events] if start else []
+) -> Opinion | None:
+    """None if the text has been edited from under the annotation, which then says nothing."""
+    regions = annotation.regions(task.text, config)
+    if start and start.text_hash not in (None, exact_hash(task.text)):
+        marked = sum(item.get("from_name") == config.control for item in annotation.result or ())
+        if not regions or len(regions) < marked or not all(r.is_as_quoted for r in regions):
+            return None
+        start = None
+    complete_for = completeness.types_of(annotation)
+    # Once somebody has saved an imported annotation in the editor, it has a lead time.
+    if task.imported_for is not None and annotation.lead_time is None:
+        complete_for = set(task.imported_for)
     return Opinion(
-        events=[region.event for region in annotation.regions(task.text, config)],
-        offered=[event for event in offered if event.end <= len(task.text)],
-        complete_for=completeness.types_of(annotation),
+        events=[region.event for region in regions],
+        offered=[Event(**own) for own in start.events if own["end"] <= len(task.text)]
+        if start
+        else [],
+        complete_for=complete_for,
         ground_truth=annotation.ground_truth,
     )

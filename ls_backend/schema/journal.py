@@ -9,7 +9,7 @@ from ls_backend.backend import Backend
 from ls_backend.store.tables import Action, Edit
 from ls_backend.studio.client import StudioError
 from ls_backend.studio.config import NAMING_BOX
-from ls_backend.studio.regions import Json
+from ls_backend.studio.regions import Json, labels_key
 
 
 def items_of(result: Sequence[Json] | None, region: str) -> list[Json]:
@@ -22,8 +22,9 @@ def relabelled(items: Sequence[Json], control: str, old: str, new: str) -> list[
     result = []
     for item in items:
         if item.get("from_name") == control:
-            labels = [new if label == old else label for label in item["value"]["labels"]]
-            item = item | {"value": item["value"] | {"labels": list(dict.fromkeys(labels))}}
+            key = labels_key(item["value"])
+            labels = [new if label == old else label for label in item["value"][key]]
+            item = item | {"value": item["value"] | {key: list(dict.fromkeys(labels))}}
         if item.get("from_name") != NAMING_BOX:
             result.append(item)
     return result
@@ -82,9 +83,16 @@ def _rewrite(backend: Backend, edits: Sequence[Edit], goal: str) -> dict[int, st
 
 def _is_taken(result: Sequence[Json], item: Json) -> bool:
     """Whether somebody has labelled these words since we planned to."""
-    start, end = item["value"]["start"], item["value"]["end"]
-    rivals = [own["value"] for own in result if own.get("from_name") == item["from_name"]]
-    return any(own["start"] < end and start < own["end"] for own in rivals)
+    start, end = _ends(item["value"])
+    rivals = [_ends(own["value"]) for own in result if own.get("from_name") == item["from_name"]]
+    return any(first < end and start < last for first, last in rivals)
+
+
+def _ends(value: Json) -> list[tuple[int, int]]:
+    """A span's start and end, in a form that can be ordered within one task."""
+    plain = value.get("globalOffsets") or value
+    within = {} if "globalOffsets" in value else value
+    return [(int(plain[key]), within.get(f"{key}Offset", 0)) for key in ("start", "end")]
 
 
 def _essence(items: Sequence[Json]) -> list[object]:

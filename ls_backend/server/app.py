@@ -15,6 +15,7 @@ from werkzeug.exceptions import HTTPException
 from ls_backend.backend import Backend
 from ls_backend.credentials import backend_credentials
 from ls_backend.jobs.dispatch import Dispatcher
+from ls_backend.server.metrics import add_metrics
 from ls_backend.server.protocol import MOST_PREDICTING, protocol
 from ls_backend.settings import Settings
 from ls_backend.workbench.app import add_workbench
@@ -28,6 +29,7 @@ LARGEST_BODY = 128 * 2**20
 def create_app(backend: Backend) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_BODY
+    add_metrics(app, backend)
     app.register_blueprint(protocol(backend))
     add_workbench(app, backend)
     expected = ":".join(backend_credentials(backend.settings)).encode()

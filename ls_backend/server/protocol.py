@@ -5,13 +5,13 @@ from typing import Any
 
 from flask import Blueprint, abort, request
 from pydantic import BaseModel, Field
+from sqlalchemy.exc import SQLAlchemyError
 
 from ls_backend.backend import Backend
 from ls_backend.jobs.queue import request_round
 from ls_backend.jobs.status import status_of
-from ls_backend.prelabels import pre_label, record_offers
+from ls_backend.prelabels import answer
 from ls_backend.rounds.publishing import UNQUEUED
-from ls_backend.studio.client import VERSION
 from ls_backend.studio.config import parse_config
 from ls_backend.studio.regions import Json
 from model.projection.parser import has_parser
@@ -31,13 +31,13 @@ class ProjectKey(BaseModel):
 
 
 class PredictTask(BaseModel):
-    id: int | None = None
+    id: int | None = Field(default=None, ge=0, lt=2**31)
     data: Any = None
 
 
 class PredictRequest(ProjectKey):
     tasks: list[PredictTask]
-    label_config: str
+    label_config: str = Field(max_length=2**20)
     params: Json | None = None
 
 
@@ -65,11 +65,11 @@ def protocol(backend: Backend) -> Blueprint:
         studio_id, created = ProjectKey.model_validate_json(request.data).parts
         if backend.project(studio_id, created) is None:
             request_round(backend.store, studio_id)
-        return {"model_version": VERSION}
+        return {"model_version": backend.settings.version}
 
     @routes.get("/versions")
     def versions() -> Json:
-        return {"versions": [VERSION]}
+        return {"versions": [backend.settings.version]}
 
     @routes.post("/predict")
     def predict() -> Json:
@@ -81,7 +81,10 @@ def protocol(backend: Backend) -> Blueprint:
         finally:
             predicting.release()
         return {
-            "results": [{"result": r, "score": UNQUEUED, "model_version": VERSION} for r in results]
+            "results": [
+                {"result": r, "score": UNQUEUED, "model_version": backend.settings.version}
+                for r in results
+            ]
         }
 
     @routes.post("/webhook")
@@ -90,7 +93,11 @@ def protocol(backend: Backend) -> Blueprint:
         body = Webhook.model_validate_json(request.data)
         if body.project is None:
             return {"queued": False}
-        request_round(backend.store, body.project.id, forced=body.action == "START_TRAINING")
+        try:
+            request_round(backend.store, body.project.id, forced=body.action == "START_TRAINING")
+        except SQLAlchemyError:
+            backend.missed_a_hint = True
+            abort(503, "The database cannot be written. The project is read once it can be.")
         return {"queued": True}
 
     @routes.get("/status/<int(max=2147483647):studio_id>")
@@ -105,8 +112,4 @@ def _results(backend: Backend, body: PredictRequest) -> list[list[Json]]:
     # In interactive mode Label Studio would add our spans as the annotator's own, unconfirmed.
     if project is None or (body.params or {}).get("context") is not None:
         return [[] for _ in body.tasks]
-    keys = [task.id or -place for place, task in enumerate(body.tasks)]
-    texts = {key: config.text_of(task.data) for key, task in zip(keys, body.tasks, strict=True)}
-    results = pre_label(backend, project, config, texts)
-    record_offers(backend, project, config, texts, {k: r for k, r in results.items() if k > 0})
-    return [results[key] for key in keys]
+    return answer(backend, project, config, [(task.id, task.data) for task in body.tasks])

@@ -116,6 +116,8 @@ class Start(OfProject, Base):
     annotation: Mapped[int] = mapped_column(primary_key=True)
     round: Mapped[int | None]
     events: Mapped[list[Json]]
+    text_hash: Mapped[int | None] = mapped_column(BigInteger)
+    """Of the task's text when the annotation was first read. Its offsets are into that text."""
 
 
 class Action(Base):

@@ -15,12 +15,6 @@ from ls_backend.settings import Settings
 from ls_backend.studio.regions import Json
 from model.errors import EventscoutError
 
-VERSION = "eventscout"
-"""The backend's title, its answer to /setup, and the version of every prediction.
-
-Label Studio orders tasks by score only while all three equal the project's `model_version`, and
-changing them under load sticks. So the version is constant, and a region's meta names its round.
-"""
 PAGE = 500
 
 
@@ -39,23 +33,32 @@ class Studio:
         self.url = settings.label_studio_url
         key = settings.label_studio_api_key.get_secret_value().strip()
         self._last_answer = time.time()
-        self._http = httpx.Client(timeout=120)
+        if not (key.isascii() and key.isprintable()):
+            raise EventscoutError("LABEL_STUDIO_API_KEY holds stray characters: copy it again.")
+        # A proxy from the environment has no business with a token that stays on this machine.
+        self.http = httpx.Client(
+            timeout=120,
+            mounts={"all://localhost": None, "all://127.0.0.1": None, "all://[::1]": None},
+        )
         with self._errors("accept the token"):
-            self._sdk = LabelStudio(base_url=self.url + "/", api_key=key, httpx_client=self._http)
+            self._sdk = LabelStudio(base_url=self.url + "/", api_key=key, httpx_client=self.http)
 
     def call(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
         """The SDK signs the request, with either kind of token. Its typed models are not used:
         they rewrite results, which must go back exactly as they came."""
         with self._errors(f"{method} /api/{path}"):
-            headers = self._sdk._client_wrapper.get_headers()
-            response = self._http.request(
-                method, f"{self.url}/api/{path}", json=body, params=query, headers=headers
+            response = self.http.request(
+                method, f"{self.url}/api/{path}", json=body, params=query, headers=self.headers()
             )
             if "date" in response.headers:
                 self._last_answer = parsedate_to_datetime(response.headers["date"]).timestamp()
             if not response.is_success:
                 raise ApiError(status_code=response.status_code, body=_detail(response))
             return response.json() if response.content else None
+
+    def headers(self) -> dict[str, str]:
+        with self._errors("accept the token"):
+            return self._sdk._client_wrapper.get_headers()
 
     def now(self) -> float:
         """The time by Label Studio's clock, at its last answer."""

@@ -7,11 +7,17 @@ from functools import lru_cache
 from typing import Any
 from xml.parsers import expat
 
+from ls_backend.studio.surfaces import plain_text
 from model.corpus import NEW_TYPE
 from model.errors import EventscoutError
 
 NAMING_BOX = "eventscout_name"
 LONGEST_NAME = 60
+LONGEST_TEXT = 200_000
+DEEPEST = 100
+CONTROLS = ("Labels", "ParagraphLabels", "HyperTextLabels")
+SURFACES = {"Text": "Labels", "Paragraphs": "ParagraphLabels", "HyperText": "HyperTextLabels"}
+"""The tags that show text, each with the control that usually labels it."""
 TRIGGER_TAG = re.compile("trigger|event", re.IGNORECASE)
 ROLE_TAG = re.compile("(?<![a-z])arg|argument|role|participant", re.IGNORECASE)
 _START_TAG = re.compile(rb"""<(?:[^>"']|"[^"]*"|'[^']*')*>""")
@@ -33,9 +39,9 @@ class Tag:
     def name(self) -> str:
         return self.attributes.get("name", "")
 
-    def find(self, kind: str | None = None) -> list["Tag"]:
-        own = [self] if kind in (None, self.kind) else []
-        return own + [found for child in self.children for found in child.find(kind)]
+    def find(self, *kinds: str) -> list["Tag"]:
+        own = [self] if not kinds or self.kind in kinds else []
+        return own + [found for child in self.children for found in child.find(*kinds)]
 
 
 def parse_tags(xml: str) -> Tag:
@@ -45,6 +51,8 @@ def parse_tags(xml: str) -> Tag:
     def opened(kind: str, attributes: dict[str, str]) -> None:
         match = _START_TAG.match(source, parser.CurrentByteIndex)
         assert match
+        if len(stack) > DEEPEST:
+            raise EventscoutError(f"The labelling config nests more than {DEEPEST} tags deep.")
         stack[-1].children.append(Tag(kind, attributes, match.start(), match.end()))
         stack.append(stack[-1].children[-1])
 
@@ -73,7 +81,7 @@ class Config:
     control: str
     """The name of the <Labels> tag that holds the trigger types."""
     target: str
-    """The name of its <Text> tag."""
+    """The name of the tag that shows the text."""
     field: str
     labels: dict[str, str]
     """Each label's name, by what results store for it: its alias, if it has one."""
@@ -81,6 +89,15 @@ class Config:
     """The same for each <Labels> tag that marks arguments, by the tag's name."""
     relations: tuple[str, ...] = ()
     """The roles that a link between two spans can have."""
+    surface: str = "Text"
+    """The kind of the target tag."""
+    options: dict[str, str] = dataclasses.field(default_factory=dict)
+    """Its attributes, by their names in lower case."""
+    result_type: str = "labels"
+
+    @property
+    def by_url(self) -> bool:
+        return self.options.get("valuetype") == "url"
 
     @property
     def has_roles(self) -> bool:
@@ -97,14 +114,20 @@ class Config:
         """The label that equals a typed name but for case or spacing."""
         return next((n for n in self.labels.values() if name_key(n) == name_key(typed)), None)
 
-    def text_of(self, data: Any) -> str:
-        """A task's text; empty if it has none."""
+    def content_of(self, data: Any) -> Any:
+        """What a task gives the target tag: its text, HTML, paragraphs, or the URL of those."""
         if isinstance(data, dict) and self.field in data:
-            data = data[self.field]
-        else:
-            for key in self.field.split("."):
-                data = data.get(key, data.get("$undefined$")) if isinstance(data, dict) else None
-        return data if isinstance(data, str) else ""
+            return data[self.field]
+        for key in self.field.split("."):
+            data = data.get(key, data.get("$undefined$")) if isinstance(data, dict) else None
+        return data
+
+    def plain(self, content: Any) -> str:
+        """Empty if there is no text."""
+        if isinstance(content, str) and len(content) > 10 * LONGEST_TEXT:
+            return content  # Too long to read, whatever parsing would leave of it.
+        inline = self.options.get("inline", "").lower() == "true"
+        return plain_text(self.surface, content, self.options.get("textkey", "text"), inline=inline)
 
 
 def name_key(name: str) -> str:
@@ -129,14 +152,15 @@ def parse_config(xml: str, control: str | None = None) -> Config:
     root = parse_tags(xml)
     tag = trigger_tag(root, control)
     target = next((t for t in root.find() if t.name == tag.attributes.get("toName")), None)
-    if target is None or target.kind != "Text":
-        kind = f"<{target.kind}>" if target else "no tag"
-        raise EventscoutError(f'<Labels name="{tag.name}"> labels {kind}: Eventscout needs <Text>.')
-    value = target.attributes.get("value", "")
-    if target.attributes.get("valueType") == "url" or not re.fullmatch(r"\$[^\s$]+", value):
+    if target is None or target.kind not in SURFACES:
         raise EventscoutError(
-            f'<Text name="{target.name}"> must show one task field that holds the text itself, '
-            'as in value="$text".'
+            f'<{tag.kind} name="{tag.name}"> labels {f"<{target.kind}>" if target else "no tag"}: '
+            "Eventscout needs <Text>, <Paragraphs> or <HyperText>."
+        )
+    value = target.attributes.get("value", "")
+    if not re.fullmatch(r"\$[^\s$]+", value):
+        raise EventscoutError(
+            f'<{target.kind} name="{target.name}"> must show one task field, as in value="$text".'
         )
     relations = tuple(
         r.attributes["value"] for r in root.find("Relation") if "value" in r.attributes
@@ -148,7 +172,17 @@ def parse_config(xml: str, control: str | None = None) -> Config:
         and other.attributes.get("toName") == target.name
         and (relations or ROLE_TAG.search(other.name))
     }
-    return Config(tag.name, target.name, value[1:], _labels_in(tag), arguments, relations)
+    return Config(
+        tag.name,
+        target.name,
+        value[1:],
+        _labels_in(tag),
+        arguments,
+        relations,
+        target.kind,
+        {name.lower(): own for name, own in target.attributes.items()},
+        tag.kind.lower(),
+    )
 
 
 def _labels_in(tag: Tag) -> dict[str, str]:
@@ -158,7 +192,7 @@ def _labels_in(tag: Tag) -> dict[str, str]:
 
 def trigger_tag(root: Tag, control: str | None = None) -> Tag:
     """The <Labels> tag that is asked for, or holds `New type`, or is the only one that could be."""
-    tags = root.find("Labels")
+    tags = root.find(*CONTROLS)
     if not tags:
         others = sorted({f"<{t.kind}>" for t in root.find() if "toName" in t.attributes})
         found = f", only {', '.join(others)}" if others else ""

@@ -5,7 +5,15 @@ from html import escape
 from importlib.resources import files
 from xml.sax.saxutils import quoteattr
 
-from ls_backend.studio.config import NAMING_BOX, Tag, parse_config, parse_tags, trigger_tag
+from ls_backend.studio.config import (
+    CONTROLS,
+    NAMING_BOX,
+    SURFACES,
+    Tag,
+    parse_config,
+    parse_tags,
+    trigger_tag,
+)
 from model.corpus import NEW_TYPE
 
 LINK, LINK_WORDS = "eventscout_link", "Review proposed types in the Eventscout workbench"
@@ -19,8 +27,10 @@ COLOURS = (
 def with_new_type(xml: str, control: str | None = None) -> str:
     """The config with the `New type` label, and the box in which annotators name such a span."""
     root = parse_tags(xml)
-    if not root.find("Labels") and len(texts := root.find("Text")) == 1:
-        labels = f'<Labels name="eventscout_trigger" toName={quoteattr(texts[0].name)}/>'
+    shown = [tag for tag in root.find(*SURFACES) if tag.name != LINK]
+    if not root.find(*CONTROLS) and len(texts := root.find("Text") or shown) == 1:
+        control_kind = SURFACES[texts[0].kind]
+        labels = f'<{control_kind} name="eventscout_trigger" toName={quoteattr(texts[0].name)}/>'
         xml = _insert(xml, texts[0].start, labels + _line_break(xml, texts[0]))
     config = parse_config(xml, control)
     if not config.stored(NEW_TYPE):
@@ -28,7 +38,7 @@ def with_new_type(xml: str, control: str | None = None) -> str:
     root = parse_tags(xml)
     if any(tag.name == NAMING_BOX for tag in root.find()):
         return xml
-    text = next(tag for tag in root.find("Text") if tag.name == config.target)
+    text = next(tag for tag in root.find(*SURFACES) if tag.name == config.target)
     shown_for = (
         f"whenTagName={quoteattr(config.control)} "
         f"whenLabelValue={quoteattr(config.stored(NEW_TYPE) or NEW_TYPE)}"
@@ -52,9 +62,9 @@ def with_roles(xml: str) -> str:
     tag, triggers = parse_tags(template).find("Labels")[1], trigger_tag(root)
     name = "eventscout_argument" if any(t.name == tag.name for t in root.find()) else tag.name
     line = _line_break(xml, triggers)
-    labels = template[tag.inner_start : tag.end].replace("\n  ", line)
-    opening = f'<Labels name="{name}" toName={quoteattr(config.target)}>'
-    return _insert(xml, triggers.end, line + opening + labels)
+    labels = template[tag.inner_start : tag.inner_end].replace("\n  ", line)
+    opening = f'<{triggers.kind} name="{name}" toName={quoteattr(config.target)}>'
+    return _insert(xml, triggers.end, f"{line}{opening}{labels}</{triggers.kind}>")
 
 
 def with_workbench_link(xml: str, url: str) -> str:
@@ -103,7 +113,7 @@ def _add_label(xml: str, control: str, name: str, colour: str) -> str:
     if tag.inner_start < tag.end:
         return _insert(xml, tag.inner_start, f"{line}  {label}")
     before, after = source[: tag.end - len("/>")].decode(), source[tag.end :].decode()
-    return f"{before}>{line}  {label}{line}</Labels>{after}"
+    return f"{before}>{line}  {label}{line}</{tag.kind}>{after}"
 
 
 def _line_break(xml: str, tag: Tag) -> str:

@@ -1,10 +1,12 @@
 """Label Studio's results, read as labelled regions and written from events."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ls_backend.studio.config import NAMING_BOX, Config
+from ls_backend.studio.config import CONTROLS, NAMING_BOX, Config
+from ls_backend.studio.surfaces import read_span, write_span
 from model.corpus import NEW_TYPE, Event, Span
 from model.text.tokens import trim
 
@@ -21,6 +23,13 @@ class Region:
     by_hand: bool = False
     """Whether the annotator drew or changed it, as opposed to accepting a pre-label."""
     round: int | None = None
+    is_as_quoted: bool = True
+    """False if the words that Label Studio noted for it are others than those at its offsets."""
+
+
+def labels_key(value: Json) -> str:
+    """Each control keeps its labels under its own name."""
+    return next((key for key in map(str.lower, CONTROLS) if key in value), "labels")
 
 
 def read_regions(
@@ -35,26 +44,27 @@ def read_regions(
     }
     regions = []
     for item in result:
-        start, end = item["value"].get("start"), item["value"].get("end")
-        if (
-            item.get("from_name") != control
-            or not isinstance(start, int)
-            or not isinstance(end, int)
-        ):
+        span = read_span(item["value"], text) if item.get("from_name") == control else None
+        if span is None or not text[slice(*span)].strip():
             continue
-        if not 0 <= start < end <= len(text) or not text[start:end].strip():
-            continue
-        start, end = trim(text, start, end)
+        as_quoted = quotes(item["value"].get("text"), text[slice(*span)])
+        start, end = trim(text, *span)
         meta = item.get("meta") or {}
         cluster, made_in = (
             meta[k] if isinstance(meta.get(k), int) else None for k in ("cluster", "round")
         )
-        for stored in filter(None, item["value"].get("labels") or ()):
+        for stored in filter(None, item["value"].get(labels_key(item["value"])) or ()):
             event = Event(type=labels.get(stored, stored), start=start, end=end, cluster=cluster)
             typed = names.get(item.get("id"), "") if event.type == NEW_TYPE else ""
             by_hand = item.get("origin") in ("manual", "prediction-changed")
-            regions.append(Region(str(item.get("id")), event, typed, by_hand, made_in))
+            regions.append(Region(str(item.get("id")), event, typed, by_hand, made_in, as_quoted))
     return regions
+
+
+def quotes(quoted: object, words: str) -> bool:
+    """But for spacing. Label Studio may note nothing, and writes a line break as backslash, n."""
+    one, other = (re.sub(r"\s|\\[nrt]", "", own) for own in (str(quoted or ""), words))
+    return one in ("", other)
 
 
 def write_regions(
@@ -91,10 +101,10 @@ def span_result(event: Event, text: str, config: Config) -> Json:
 
 
 def labelled_span(span: Span, text: str, config: Config, tag: str, stored: str) -> Json:
-    value = {"start": span.start, "end": span.end, "text": text[span.start : span.end]}
     return {
-        "type": "labels",
+        "type": config.result_type,
         "from_name": tag,
         "to_name": config.target,
-        "value": value | {"labels": [stored]},
+        "value": write_span(config.surface, text, span.start, span.end)
+        | {config.result_type: [stored]},
     }

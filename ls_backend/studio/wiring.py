@@ -14,7 +14,7 @@ import httpx
 
 from ls_backend.credentials import backend_credentials
 from ls_backend.settings import Settings
-from ls_backend.studio.client import VERSION, Studio, StudioError
+from ls_backend.studio.client import Studio, StudioError
 from ls_backend.studio.config import parse_config
 from ls_backend.studio.config_edits import (
     LINK_WORDS,
@@ -29,7 +29,6 @@ from model.errors import EventscoutError
 PROJECT_SETTINGS = (
     ("sampling", "Uncertainty sampling", "The most useful task comes next"),
     ("show_collab_predictions", True, "Annotators see pre-labels"),
-    ("model_version", VERSION, "Pre-labels and task order come from Eventscout"),
     ("evaluate_predictions_automatically", False, "Listing tasks does not pre-label them all"),
 )
 
@@ -65,12 +64,17 @@ class Wiring:
     def links(self) -> list[Link]:
         """In the order in which they must be mended."""
         project = self.studio.project(self.project)
-        plain = [self._setting(project, *setting) for setting in PROJECT_SETTINGS]
+        version = (
+            "model_version",
+            self.settings.version,
+            "Pre-labels and task order come from Eventscout",
+        )
+        plain = [self._setting(project, *setting) for setting in (*PROJECT_SETTINGS, version)]
         return [
             self._backend(),
             self._webhook(),
             self._config(project),
-            self._instructions(project),
+            *([] if self.settings.eventscout_adapter else [self._instructions(project)]),
             *plain,
         ]
 
@@ -104,7 +108,9 @@ class Wiring:
         """Listing backends makes Label Studio call each one, so `state` is current."""
         rows = self.studio.call("GET", "ml/", project=self.project)
         ours = [
-            row for row in rows if row["title"] == VERSION or row["url"].rstrip("/") == self.url
+            row
+            for row in rows
+            if row["title"] == self.settings.version or row["url"].rstrip("/") == self.url
         ]
         if others := [row for row in rows if row not in ours]:
             raise EventscoutError(
@@ -119,7 +125,12 @@ class Wiring:
             return Link(
                 purpose, f"Register the backend at {self.url}", partial(self._register, None)
             )
-        wanted = {"title": VERSION, "url": self.url, "state": "CO", "is_interactive": False}
+        wanted = {
+            "title": self.settings.version,
+            "url": self.url,
+            "state": "CO",
+            "is_interactive": False,
+        }
         if all(row[key] == value for key, value in wanted.items()):
             return Link(purpose)
         cause = f" (Label Studio says: {row['error_message']})" if row["error_message"] else ""
@@ -129,7 +140,7 @@ class Wiring:
     def _register(self, row: Json | None) -> None:
         fields = {
             "project": self.project,
-            "title": VERSION,
+            "title": self.settings.version,
             "url": self.url,
             "is_interactive": False,
             "auth_method": "BASIC_AUTH",
@@ -175,7 +186,9 @@ class Wiring:
 
     def _config(self, project: Json) -> Link:
         def wired(xml: str) -> str:
-            xml = with_workbench_link(with_new_type(xml, self.labels_tag), self.workbench_url)
+            xml = with_new_type(xml, self.labels_tag)
+            if not self.settings.eventscout_adapter:
+                xml = with_workbench_link(xml, self.workbench_url)
             return with_roles(xml) if self.roles else xml
 
         def mend() -> None:

@@ -85,13 +85,25 @@ class Vectors:
         space, split = self.space, self.table.context.shape[1]
         result = torch.empty(len(rows), space.width)
         for part, out in zip(rows.split(BLOCK), result.split(BLOCK), strict=True):
-            context = unpack(self.table.context.index_select(0, part))
-            context = context.sub_(space.context_mean).div_(space.context_spread).flatten(1)
-            lengths = context.norm(dim=1, keepdim=True).clamp_(min=1e-9)
-            out[:, :split] = context.mul_(space.settings.context_weight / lengths)
+            out[:, :split] = self._context(self.table.context.index_select(0, part))
             out[:, split:] = self._by_lemma.index_select(0, self.table.lemma_of[part])
             out.sub_(space.centre)
         return result
+
+    def times(self, directions: Tensor) -> Tensor:
+        """[all rows, directions]: v · d, with each lemma's part worked out only once."""
+        split = self.table.context.shape[1]
+        by_lemma = self._by_lemma @ directions[:, split:].T - directions @ self.space.centre
+        result, first = by_lemma[self.table.lemma_of], directions[:, :split].T.contiguous()
+        for packed, out in zip(self.table.context.split(BLOCK), result.split(BLOCK), strict=True):
+            out.addmm_(self._context(packed), first)
+        return result
+
+    def _context(self, packed: Tensor) -> Tensor:
+        space = self.space
+        context = unpack(packed).sub_(space.context_mean).div_(space.context_spread).flatten(1)
+        lengths = context.norm(dim=1, keepdim=True).clamp_(min=1e-9)
+        return context.mul_(space.settings.context_weight / lengths)
 
     def live(self, rows: Tensor, states: Tensor) -> Tensor:
         """As `self[rows]`, but from an encoder's fresh states, and so with a gradient for it."""

@@ -46,10 +46,6 @@ class Reweighting(nn.Module):
     def forward(self, vectors: Tensor) -> Tensor:
         return vectors * (1 + self.change)
 
-    def dot(self, vectors: Tensor, codes: Tensor) -> Tensor:
-        """E · f_c(v), in the order that needs no gradient for each v."""
-        return vectors @ self(codes).T
-
 
 class Autoencoder(nn.Module):
     """h = f_e(v), z ~ N(f_μ(h), f_σ(h)), and a linear decoder from [z : y] back to v."""
@@ -144,18 +140,29 @@ class SSVQVAE(nn.Module):
         """[mentions]: the log odds that a candidate of no seen type is an event all the same."""
         return inputs.vectors @ self.event_direction + inputs.cues @ self.event_prior
 
+    def directions(self) -> Tensor:
+        """[1 + seen + 1, width]: all that the factorised classes need of v is its products with
+        these. A diagonal f_c can be applied to the codes, which are fewer than the mentions."""
+        return torch.cat([self.f_c(self.seen_codes), self.event_direction[None]])
+
+    def named(self, names: Tensor) -> Tensor:
+        """[mentions, seen]: what fitting each type's name adds to its logit."""
+        return names @ (self.name_prior + self.name_weights)
+
     def _factorised(self, inputs: Inputs) -> Tensor:
+        products = inputs.vectors @ self.directions().T
+        return self.factorised(products, inputs.cues, self.named(inputs.names))
+
+    def factorised(self, products: Tensor, cues: Tensor, named: Tensor) -> Tensor:
         """softmax(E · f_c(v)) over the seen codes, with the share of "none" split by `eventness`.
 
         Unseen codes thus divide what seen types leave, and never take a mention from them.
         """
-        named = inputs.names @ (self.name_prior + self.name_weights)
-        shared = inputs.cues @ (self.cue_prior + self.cue_weights) + self.shared_bias
+        shared = cues @ (self.cue_prior + self.cue_weights) + self.shared_bias
         prior = named + shared[:, None] + (self.bias_prior + self.type_bias)
-        assert isinstance(self.f_c, Reweighting)
-        logits = self.f_c.dot(inputs.vectors, self.seen_codes) + nn.functional.pad(prior, (1, 0))
+        logits = products[:, :-1] + nn.functional.pad(prior, (1, 0))
         log_y = logits.log_softmax(1)
-        event = self.eventness(inputs)[:, None]
-        event = event.masked_fill(inputs.cues[:, CUES["candidate"], None] == 0, IMPOSSIBLE)
+        event = (products[:, -1] + cues @ self.event_prior)[:, None]
+        event = event.masked_fill(cues[:, CUES["candidate"], None] == 0, IMPOSSIBLE)
         rest = log_y[:, :1]
         return torch.cat([rest + logsigmoid(-event), log_y[:, 1:], rest + logsigmoid(event)], dim=1)

@@ -14,7 +14,7 @@ _LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
 _TOKEN = regex.compile(rf"(?V1){_LETTER}(?:{_LETTER}|\p{{M}})*|(?![\s\p{{Cf}}\p{{Cc}}])\X")
 _UNSPACED_TOKEN = regex.compile(f"[{_UNSPACED}]")
 _LOOSE_ENDS = regex.compile(r"^[\s.,;:!?。，]+|[\s.,;:!?。，]+$")
-_SENTENCE_END = regex.compile(r"[.!?][\"'”’)]*\s+[\"'“‘(]*[\p{Lu}\p{Lo}]|[。！？].|\n\s*\S")
+_SENTENCE_END = regex.compile(r"[.!?][\"'”’)]*\s+[\"'“‘(]*[\p{Lu}\p{Lo}]|[。！？].|[\n\u2029]\s*\S")
 
 SHORTEST_WINDOW = 12
 LONGEST_WINDOW = 128

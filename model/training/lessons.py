@@ -71,8 +71,11 @@ def lessons_in(documents: Sequence[Document], vectors: Vectors, types: Sequence[
     """
     table, columns = vectors.table, _columns(types)
     examples = examples_in(documents, table, types)
-    complete = torch.tensor([[d.is_complete_for(name) for name in types] for d in documents])
-    complete = complete.bool().view(len(documents), len(types))
+    complete = torch.zeros(len(documents), len(types), dtype=torch.bool)
+    complete[[d.events is not None and d.complete_for is None for d in documents]] = True
+    for text, document in enumerate(documents):
+        if document.complete_for:
+            complete[text] = torch.tensor([document.is_complete_for(name) for name in types])
     text_of = torch.from_numpy(table.text_of)
     annotated = torch.tensor([d.is_annotated for d in documents], dtype=torch.bool)[text_of]
 

@@ -126,8 +126,7 @@ def rounds(bench: Bench) -> None:
             spans.append((live, time.perf_counter() - began))
 
         stack.settle(project)
-        created = next((stack.settings.model_dir / "projects").iterdir()).name
-        body, waits = {"project": created, "label_config": about["label_config"]}, list[float]()
+        body, waits = stack.project_key(project), list[float]()
         start_round(3)
         while stack.status(project)["running"]:
             tasks = [{"id": 10**6 + len(waits), "data": {"text": texts[len(waits)]}}]

@@ -1,10 +1,13 @@
 """`connect` and `doctor` against real Label Studio."""
 
 import httpx
+import jwt
 import pytest
+from pydantic import SecretStr
 
 from ls_backend.demo.corpus import fully_labelled
 from ls_backend.demo.services import USER
+from ls_backend.studio.client import Studio
 from tests.support.needs import free_port
 
 CONFIG = """<View>
@@ -78,6 +81,26 @@ def test_connect_shows_makes_and_does_not_repeat_its_changes(stack, personal_tok
     assert ["webhook" in faults[0], "sampling" in faults[1], len(faults)] == [True, True, 2]
     stack.run("connect", project)
     assert stack.run("doctor", project).returncode == 0
+
+
+def test_an_access_token_that_has_run_out_is_renewed_and_a_dead_token_is_named(
+    stack, personal_token
+):
+    def expired(token):
+        return jwt.encode(
+            jwt.decode(token, options={"verify_signature": False}) | {"exp": 1}, "k" * 32
+        )
+
+    studio = Studio(
+        stack.settings.model_copy(update={"label_studio_api_key": SecretStr(personal_token)})
+    )
+    tokens = studio._sdk._client_wrapper._tokens_client
+    tokens._access_token = expired(tokens.api_key)
+    assert "results" in studio.call("GET", "projects/")
+    assert (
+        "has expired"
+        in stack.run("connect", 1, LABEL_STUDIO_API_KEY=expired(personal_token)).stderr
+    )
 
 
 def test_a_project_with_no_labels_gets_clusters_from_its_pool(stack):

@@ -1,7 +1,6 @@
 """Ten annotators at once while rounds publish."""
 
 from ls_backend.demo.corpus import built_in
-from ls_backend.studio.client import VERSION
 from tests.support.crowd import label_together
 
 
@@ -18,7 +17,7 @@ def test_rounds_reach_ten_annotators_and_fail_no_submit(stack):
     rounds = {item["meta"]["round"] for visit in visits for item in visit.prediction["result"]}
     assert len(rounds) >= 2
     stack.settle(project)
-    assert stack.studio.project(project)["model_version"] == VERSION
+    assert stack.studio.project(project)["model_version"] == "eventscout"
     assert stack.run("doctor", project).returncode == 0
 
     labelled = {visit.task for visit in visits}

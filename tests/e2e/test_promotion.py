@@ -73,6 +73,7 @@ def test_start_training_runs_one_round_and_a_restart_keeps_it(stack, project):
     predictions = stack.predictions(project)
 
     stack.restart_backend()
+    stack.restart_backend()
     stack.studio.update_project(project, title="An edit that comes back as a webhook")
     assert stack.settle(project) == before + 1
     assert [p["id"] for p in stack.predictions(project)] == [p["id"] for p in predictions]

@@ -5,22 +5,15 @@ import re
 import time
 
 import pytest
-from rq import Callback, Queue
-from rq.serializers import JSONSerializer
+from rq import Callback
 
 from ls_backend.backend import Backend
 from ls_backend.demo.corpus import built_in, fully_labelled, parse_marked
-from ls_backend.jobs.on_redis import Line
 from model.corpus import Document
 from tests.support.needs import eventually
 from tests.support.stack import labels_in
 
 MARKETS = [parse_marked(f"{who} [bought|Deal] a rival.") for who in ("The bank", "A firm", "Acme")]
-
-
-def rounds_queue(cluster):
-    line = Line(cluster.settings, "round")
-    return Queue(line.name, line.redis, serializer=JSONSerializer)
 
 
 def test_the_loop_with_two_workers_and_two_projects(cluster, newest_rq):
@@ -29,7 +22,7 @@ def test_the_loop_with_two_workers_and_two_projects(cluster, newest_rq):
     markets = cluster.connected_project("markets", texts, settle=False)
     assert "No worker is listening" in cluster.run("doctor", news).stdout
 
-    queue, secret = rounds_queue(cluster), cluster.settings.label_studio_api_key.get_secret_value()
+    queue, secret = cluster.rounds_queue(), cluster.settings.label_studio_api_key.get_secret_value()
     eventually(lambda: len(queue) == 2)
     for entry in queue.jobs:
         assert entry.timeout == -1
@@ -58,7 +51,7 @@ def test_the_loop_with_two_workers_and_two_projects(cluster, newest_rq):
 
 def test_an_entry_cannot_name_what_to_run(cluster, newest_rq, tmp_path):
     """Whoever can write to Redis could otherwise run any function, with the backend's token."""
-    queue, hook = rounds_queue(cluster), Callback("builtins.print")
+    queue, hook = cluster.rounds_queue(), Callback("builtins.print")
 
     def is_taken():
         entry = queue.enqueue_call(

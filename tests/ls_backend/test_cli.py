@@ -99,3 +99,19 @@ def test_expand_without_a_parser_projects_triggers_and_says_how_to_get_roles(
     line = json.loads(result.stdout)
     assert (line["id"], line["events"][0]["seed"]["id"], line["complete_for"]) == ("2", "s", [])
     assert result.stderr.count("spacy download") == 1
+
+
+def test_a_fine_tuned_model_is_whole_wherever_it_is_moved(folder, tmp_path, tiny_encoder_folder):
+    run(
+        "train",
+        folder / "gold.jsonl",
+        "--out",
+        tmp_path / "a",
+        "--encoder",
+        tiny_encoder_folder,
+        "--finetune",
+    )
+    assert [path.name for path in tmp_path.iterdir()] == ["a"]
+    moved = (tmp_path / "a").rename(tmp_path / "b")
+    assert len(list(moved.glob("encoder-*/model.safetensors"))) == 1
+    assert any(line["events"] for line in lines("predict", moved, folder / "gold.jsonl"))

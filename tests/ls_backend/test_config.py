@@ -46,7 +46,9 @@ def test_aliases_and_missing_texts():
         "C",
         "Café",
     )
-    assert [config.text_of(data) for data in ({"body": "x"}, {}, {"body": 3}, None)] == [
+    assert [
+        config.plain(config.content_of(data)) for data in ({"body": "x"}, {}, {"body": 3}, None)
+    ] == [
         "x",
         "",
         "",

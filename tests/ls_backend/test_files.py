@@ -48,7 +48,7 @@ def test_unknown_keys_and_partial_labels_survive(tmp_path):
     [
         ("a.jsonl", LINE + "{oops\n", "line 2: not JSON"),
         ("a.jsonl", LINE + LINE.replace("10", "11"), "line 2: the span 2-11 does not fit"),
-        ("a.jsonl", '{"body": "x"}', "line 1: text: Field required"),
+        ("a.jsonl", LINE + '{"body": "x"}', "line 2: text: Field required"),
         ("a.txt", "café".encode("latin-1"), "not UTF-8"),
         ("a.jsonl.gz", LINE, "Cannot read"),
         ("a.docx", "", "must end in"),

@@ -1,11 +1,16 @@
+import json
+import logging
 import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
 from ls_backend.demo.corpus import built_in
 from ls_backend.jobs.queue import jobs_of
-from ls_backend.server.app import create_app
+from ls_backend.logs import JsonLines
+from ls_backend.schema.history import actions_of
+from ls_backend.server.app import LARGEST_BODY, create_app
 from ls_backend.studio.config_edits import without_label
 from model.storage import save_detector
 from model.training.trainer import train
@@ -94,3 +99,50 @@ def test_a_burst_of_webhooks_leaves_one_job(app, backend):
 @pytest.mark.parametrize("body", [b"", b"[]", b'{"project": "../x"}', b"[" * 100_000])
 def test_a_malformed_body_is_refused(app, body):
     assert app.test_client().post("/setup", data=body, auth=AUTH).status_code == 400
+
+
+def test_a_label_renamed_by_hand_is_no_longer_predicted(predict, workspace):
+    renamed = workspace.project.label_config.replace('"Attack"', '"Raid"')
+    assert predict({"text": "Gunmen attacked."}, label_config=renamed) == [[]]
+
+
+def test_input_past_a_limit_is_refused(app, predict, workspace):
+    def status(**options):
+        return app.test_client().post("/predict", auth=AUTH, **options).status_code
+
+    body = {"project": "1.1000", "label_config": workspace.project.label_config, "tasks": []}
+    deep = json.dumps(body | {"params": {"a": "DEEP"}}).replace('"DEEP"', "[" * 300 + "]" * 300)
+    assert status(json=body) == 200
+    assert status(data=deep) == 400
+    assert status(json=body | {"label_config": "<View>" * 5000 + "</View>" * 5000}) == 422
+    assert status(data=b"", environ_overrides={"CONTENT_LENGTH": str(LARGEST_BODY + 1)}) == 413
+    assert predict({"text": "Gunmen attacked. " * 12_000}) == [[]]
+
+
+def test_a_forged_webhook_only_has_the_project_read(app, backend, workspace):
+    forged = {
+        "action": "ANNOTATION_CREATED",
+        "project": {"id": 1, "label_config": "<View/>"},
+        "annotation": {"result": [{"from_name": "eventscout_name", "value": {"text": ["X"]}}]},
+    }
+    for body in (forged, {"action": "ANNOTATION_CREATED"}):
+        assert app.test_client().post("/webhook", json=body, auth=AUTH).status_code == 200
+    assert not jobs_of(backend.store, 1)["waiting"].forced
+    assert (backend.project(1).label_config, actions_of(workspace)) == (
+        workspace.project.label_config,
+        [],
+    )
+
+
+def test_metrics_count_requests_and_show_jobs(app):
+    app.test_client().post("/webhook", json={"project": {"id": 7}}, auth=AUTH)
+    families = text_string_to_metric_families(app.test_client().get("/metrics", auth=AUTH).text)
+    samples = {(s.name, *sorted(s.labels.values())): s.value for f in families for s in f.samples}
+    assert samples["eventscout_request_seconds_count", "200", "protocol.webhook"] == 1
+    assert samples["eventscout_jobs", "7", "round", "waiting"] == 1
+
+
+def test_a_json_log_line_holds_any_message():
+    record = logging.makeLogRecord({"msg": "%s", "args": ('a\n"b"',), "levelname": "INFO"})
+    line = JsonLines().format(record)
+    assert ("\n" in line, json.loads(line)["message"]) == (False, 'a\n"b"')

@@ -134,3 +134,37 @@ def test_a_verdict_is_a_partial_label_that_yields_to_annotators_and_to_edits():
 def test_a_task_that_is_older_than_every_type_still_counts_as_annotated():
     document = agree(1, TEXT, [Opinion([], complete_for=[])], ["Escape"])
     assert (document.is_annotated, document.is_complete_for("Escape")) == (True, False)
+
+
+def test_overlapping_spans_and_two_labels_on_one_all_count(workspace, annotate):
+    both = span("attacked", "Attack")
+    both["value"]["labels"].append("Death")
+    wide = {
+        "id": "w",
+        "from_name": "trigger",
+        "value": {"start": 7, "end": 24, "labels": ["Death"]},
+    }
+    (document,) = teach(workspace, [annotate(both, wide)])
+    assert spans(document.events) == [
+        ("attacked", "Attack"),
+        ("attacked", "Death"),
+        ("attacked and fled", "Death"),
+    ]
+
+
+def test_an_annotation_teaches_nothing_once_its_text_has_moved_from_under_it(workspace, annotate):
+    marked = span("attacked", "Attack")
+    marked["value"]["text"] = "attacked"
+    annotation = annotate(marked)
+
+    def taught(text):
+        tasks = [Task(id=1, text=text, annotations=[annotation])]
+        starts, since = record_starts(workspace, tasks), record_types(workspace)
+        return documents_of(workspace, tasks, starts, since, {})[0].is_annotated
+
+    assert [taught(text) for text in (TEXT, TEXT + "!", "The " + TEXT, "Short")] == [
+        True,
+        True,
+        False,
+        False,
+    ]

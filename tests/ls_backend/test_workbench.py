@@ -45,8 +45,9 @@ def publish(workspace, number, tasks):
 def client(backend, workspace):
     rows = [{"id": task, "data": {"text": TEXT}} for task in range(1, 101)]
     studio = SimpleNamespace(now=lambda: 0, tasks=lambda *_: rows)
+    backend.studio = studio
     workspace.mirror.refresh(
-        studio, {"id": 1, "task_number": 100}, workspace.config, lambda *_: None
+        backend, {"id": 1, "task_number": 100}, workspace.config, lambda *_: None
     )
     publish(workspace, 1, range(1, 81))
     client = create_app(backend).test_client()

@@ -110,3 +110,17 @@ def test_the_model_imports_nothing_of_the_application():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
     assert not {"ls_backend", "flask", "sqlalchemy", "rq", "label_studio_sdk"} & set(loaded)
+
+
+def test_a_text_has_the_same_vectors_alone_and_among_others_and_close_to_float(
+    encoder, monkeypatch
+):
+    texts = ["Rebels attacked the town.", "Prices rose by 3% in March, the bank said on Friday."]
+    quick, exact = (Encoder(encoder.name, None, own) for own in ("int8", "float32"))
+    alone, together = (TokenTable(own, quick, "en").context for own in (texts[:1], texts))
+    assert torch.equal(alone, together[: len(alone)])
+    cosines = (unpack(together) * unpack(TokenTable(texts, exact, "en").context)).sum(-1)
+    assert 0.97 < cosines.min() < 1
+
+    monkeypatch.setattr("model.encoding.encoder.LEAST_FIDELITY", 1)
+    assert Encoder(encoder.name).arithmetic == "float32"

@@ -9,6 +9,10 @@ import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from rq import Queue
+from rq.serializers import JSONSerializer
+
+from ls_backend.jobs.on_redis import Line
 from ls_backend.settings import Settings
 from ls_backend.studio.client import Studio
 from tests.support.needs import eventually, free_port, require
@@ -88,6 +92,10 @@ class ComposeStack(Stack):
         process = self.processes.pop(name)
         process.kill()
         process.wait()
+
+    def rounds_queue(self):
+        line = Line(self.settings, "round")
+        return Queue(line.name, line.redis, serializer=JSONSerializer)
 
     def wait_until_healthy(self, service):
         check, environment = (

@@ -1,6 +1,10 @@
 import os
 import socket
+import subprocess
+import sys
 import time
+from contextlib import suppress
+from urllib.request import urlopen
 
 import pytest
 
@@ -23,3 +27,17 @@ def eventually(condition, seconds=180, pause=0.15):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(pause)
     return result
+
+
+def installed_apart(folder, *arguments):
+    """Packages that cannot share our environment, in a folder to put on PYTHONPATH."""
+    install = [sys.executable, "-m", "pip", "install", "-q", "--no-compile", "--target", folder]
+    done = subprocess.run([*install, *arguments], capture_output=True)
+    require(done.returncode == 0, f"needs a package index, for {arguments}")
+    return str(folder)
+
+
+def answers(url):
+    with suppress(OSError), urlopen(f"{url}/health") as answer:
+        return answer.status == 200
+    return False

@@ -1,10 +1,12 @@
 """Real Label Studio and a real backend, shared by the end-to-end tests."""
 
+import copy
 import os
 import re
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from datetime import datetime
 from pathlib import Path
 
 import httpx
@@ -13,7 +15,8 @@ from ls_backend.credentials import backend_credentials, stored_secret
 from ls_backend.demo import services
 from ls_backend.demo.project import find_or_create
 from ls_backend.demo.run import demo_settings
-from ls_backend.studio.client import VERSION, Studio
+from ls_backend.settings import Settings
+from ls_backend.studio.client import Studio
 from ls_backend.studio.wiring import Wiring
 from tests.support.needs import eventually, free_port
 
@@ -47,6 +50,25 @@ class Stack:
         self._backend.close()
         service = services.backend(self.settings, self.backend_port)
         self._backend.enter_context(service).wait_until_ready()
+
+    @contextmanager
+    def beside(self, model_dir, **changes):
+        """This Label Studio, with another backend that has no Redis and no PostgreSQL."""
+        other = copy.copy(self)
+        other.backend_port, other._backend = free_port(), ExitStack()
+        own = {"model_dir": model_dir, "redis_url": None, "database_url": None}
+        own["eventscout_backend_url"] = f"http://127.0.0.1:{other.backend_port}"
+        other.settings = Settings(**dict(self.settings) | own | changes)
+        with other._backend:
+            if not other.settings.eventscout_adapter:
+                other.restart_backend()
+            yield other
+
+    def project_key(self, project):
+        """What Label Studio sends of a project when it asks for pre-labels."""
+        about = self.studio.project(project)
+        created = int(datetime.fromisoformat(about["created_at"]).timestamp())
+        return {"project": f"{project}.{created}", "label_config": about["label_config"]}
 
     def run(self, *arguments, **environment):
         return subprocess.run(
@@ -106,7 +128,7 @@ class Stack:
 
     def predictions(self, project):
         rows = self.call("GET", "predictions/", project=project)
-        assert {row["model_version"] for row in rows} <= {VERSION}
+        assert {row["model_version"] for row in rows} <= {self.settings.version}
         return sorted(rows, key=lambda row: row["score"])
 
     def task_with(self, project, words, skip=0):

@@ -4,7 +4,6 @@ import time
 from datetime import datetime
 
 from ls_backend.demo.project import config_for
-from ls_backend.studio.client import VERSION
 from ls_backend.studio.config import parse_config
 from ls_backend.studio.config_edits import with_new_type
 from ls_backend.studio.regions import span_result
@@ -36,7 +35,7 @@ class StandIn:
         about = {"id": number, "title": "Stand-in", "created_at": "1970-01-01T00:16:40Z"}
         return about | {
             "label_config": self.config,
-            "model_version": VERSION,
+            "model_version": "eventscout",
             "task_number": len(self.rows),
         }
 

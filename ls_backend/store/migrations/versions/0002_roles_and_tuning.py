@@ -1,4 +1,4 @@
-"""Roles on verdicts, fine-tuning jobs and their encoders, and deleted projects."""
+"""Roles on verdicts, fine-tuning, deleted projects and edited tasks."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -13,6 +13,7 @@ def upgrade() -> None:
     op.add_column(
         "projects", sa.Column("deleted", sa.Boolean(), nullable=False, server_default=sa.false())
     )
+    op.add_column("starts", sa.Column("text_hash", sa.BigInteger(), nullable=True))
     with op.batch_alter_table("jobs") as jobs:
         jobs.add_column(sa.Column("kind", sa.String(), nullable=False, server_default="round"))
         jobs.drop_constraint(op.f("uq_jobs_studio_id_slot"), type_="unique")

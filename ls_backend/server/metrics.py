@@ -1,0 +1,79 @@
+"""Prometheus metrics: requests as the server meets them, and rounds as the store has them."""
+
+import time
+from collections.abc import Iterator
+
+from flask import Flask, Response, g, request
+from prometheus_client import (
+    CONTENT_TYPE_LATEST,
+    CollectorRegistry,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+from sqlalchemy import select
+
+from ls_backend.backend import Backend
+from ls_backend.jobs.queue import KINDS
+from ls_backend.store.tables import Job, Project, Round
+from model.evaluation import Counts
+
+
+class _Rounds(Collector):
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        def gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
+            return GaugeMetricFamily(f"eventscout_{name}", meaning, labels=labels)
+
+        number = gauge("published_round", "The round that gives the pre-labels", "project")
+        when = gauge("published_timestamp_seconds", "When that round finished", "project")
+        f1 = gauge("held_out_f1", "Its F1 on held-out tasks", "project")
+        jobs = gauge(
+            "jobs",
+            "1 for a job that is waiting, running or last failed",
+            "project",
+            "kind",
+            "state",
+        )
+        stalled = gauge("queue_stalled", "1 while Redis or every worker is missing", "kind")
+        serving = (Round.project_id == Project.id) & (Round.number == Project.published)
+        with self._backend.store() as session:
+            query = select(Project.studio_id, Round).join(Round, serving).where(~Project.deleted)
+            for project, own in session.execute(query):
+                number.add_metric([str(project)], own.number)
+                when.add_metric([str(project)], own.finished_at)
+                f1.add_metric([str(project)], Counts(**own.figures["classification"]).f1)
+            for job in session.scalars(select(Job).where((Job.slot != "last") | Job.failed)):
+                jobs.add_metric(
+                    [str(job.studio_id), job.kind, "failed" if job.failed else job.slot], 1
+                )
+        for kind in KINDS:
+            stalled.add_metric([kind], kind in self._backend.obstacles)
+        yield from (number, when, f1, jobs, stalled)
+
+
+def add_metrics(app: Flask, backend: Backend) -> None:
+    registry = CollectorRegistry()
+    registry.register(_Rounds(backend))
+    ProcessCollector(registry=registry)
+    seconds = Histogram(
+        "eventscout_request_seconds", "Time to answer", ["route", "status"], registry=registry
+    )
+
+    @app.before_request
+    def start() -> None:
+        g.began = time.perf_counter()
+
+    @app.after_request
+    def observe(response: Response) -> Response:
+        labels = request.endpoint or "none", response.status_code
+        seconds.labels(*labels).observe(time.perf_counter() - g.began)
+        return response
+
+    @app.get("/metrics")
+    def metrics() -> Response:
+        return Response(generate_latest(registry), content_type=CONTENT_TYPE_LATEST)

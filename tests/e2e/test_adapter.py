@@ -1,0 +1,60 @@
+"""The adapter, started by the published `label-studio-ml`."""
+
+import os
+import signal
+import subprocess
+import sys
+
+from ls_backend.backend import Backend
+from ls_backend.demo.corpus import built_in
+from ls_backend.jobs.queue import jobs_of
+from tests.support.needs import answers, eventually, installed_apart
+from tests.support.stack import labels_in
+
+
+def test_it_pre_labels_and_start_training_runs_a_round(stack, tmp_path):
+    # Its pins are years old, but it runs beside ours.
+    packages = installed_apart(
+        tmp_path / "site", "--no-deps", "label-studio-ml", "label-studio-tools", "colorama"
+    )
+    (tmp_path / "scout.py").write_text("from ls_backend.adapter import Eventscout\n")
+    with stack.beside(tmp_path / "models", eventscout_adapter=True) as other:
+        options = {"cwd": tmp_path, "env": os.environ | other.settings.as_environment()}
+        options["env"]["PYTHONPATH"] = os.pathsep.join([packages, *sys.path])
+        command = [sys.executable, "-c", "from label_studio_ml.server import main; main()"]
+        subprocess.run(
+            [*command, "init", "ml", "--script", "scout.py:Eventscout"], check=True, **options
+        )
+        start = [
+            sys.executable,
+            "ml/_wsgi.py",
+            "--host",
+            "127.0.0.1",
+            "--port",
+            str(other.backend_port),
+        ]
+        server = subprocess.Popen(start, process_group=0, **options)
+        try:
+            eventually(lambda: answers(other.settings.eventscout_backend_url))
+            project = other.connected_project("adapter", built_in()[50:110], settle=False)
+            backend = Backend(other.settings)
+
+            def is_at(number):
+                known = backend.project(project)
+                return (
+                    known
+                    and known.published == number
+                    and set(jobs_of(backend.store, project)) == {"last"}
+                )
+
+            eventually(lambda: is_at(1))
+            assert other.predictions(project)
+            other.call("POST", f"projects/{project}/import", [{"text": "Zealots attacked us."}])
+            (prediction,) = other.task_with(project, "Zealots")["predictions"]
+            assert labels_in(prediction["result"]) == {"attacked": "Attack"}
+            eventually(lambda: is_at(2))
+            other.call("POST", f"ml/{other.call('GET', 'ml/', project=project)[0]['id']}/train")
+            eventually(lambda: is_at(3))
+        finally:
+            os.killpg(server.pid, signal.SIGKILL)
+            server.wait()

@@ -1,0 +1,66 @@
+"""A wheel, installed with what it declares into a new environment, beside a stranger's model.py."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+
+from ls_backend.demo.corpus import built_in
+from tests.support.needs import answers, eventually, free_port
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_train_predict_and_serve_from_a_wheel(tmp_path):
+    def run(*command):
+        return subprocess.run(
+            command, cwd=tmp_path, env=environment, check=True, stdout=subprocess.PIPE, text=True
+        ).stdout
+
+    environment = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
+    environment |= {"MODEL_DIR": str(tmp_path / "data"), "EVENTSCOUT_WORKBENCH_PASSWORD": "word"}
+    shutil.copytree(
+        ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "build", "*.egg-info")
+    )
+    run(sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "./source")
+    shutil.rmtree(tmp_path / "source")
+    run(sys.executable, "-m", "venv", "new")
+    install = "new/bin/pip", "install", "-q", "--no-compile", "-c", ROOT / "constraints.txt"
+    run(*install, *tmp_path.glob("*.whl"))
+
+    (tmp_path / "model.py").write_text("raise SystemExit('the wrong model.py')")
+    (tmp_path / "a.jsonl").write_text("\n".join(document.to_line() for document in built_in()[:90]))
+    (tmp_path / "b.csv").write_text("text\nRebels attacked the town.")
+    run("new/bin/eventscout", "train", "a.jsonl", "--out", "trained")
+    assert (
+        json.loads(run("new/bin/eventscout", "predict", "trained", "b.csv"))["events"][0]["type"]
+        == "Attack"
+    )
+
+    url = f"http://127.0.0.1:{(port := free_port())}"
+    with subprocess.Popen(
+        ["new/bin/eventscout", "serve", "--port", str(port)], cwd=tmp_path, env=environment
+    ) as server:
+        try:
+            eventually(lambda: answers(url))
+            page = httpx.post(
+                f"{url}/workbench/sign-in", data={"password": "word"}, follow_redirects=True
+            )
+            assert (page.status_code, "Sign out" in page.text) == (200, True)
+            with httpx.Client(
+                base_url=url,
+                auth=("eventscout", (tmp_path / "data/secrets/backend").read_text().strip()),
+            ) as client:
+                client.post("/webhook", json={"project": {"id": 1}})
+                # Only a child process that has loaded our own `model` package can say this.
+                assert (
+                    "LABEL_STUDIO_API_KEY"
+                    in eventually(lambda: client.get("/status/1").json()["last"])["outcome"]
+                )
+        finally:
+            server.terminate()
+    shutil.rmtree(tmp_path / "new")

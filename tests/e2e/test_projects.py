@@ -1,0 +1,179 @@
+"""Projects as they really are: other tags, texts by URL, imports, edits and deletions."""
+
+import json
+
+import httpx
+import pytest
+
+from ls_backend.demo.corpus import parse_marked
+from ls_backend.demo.project import config_for
+from ls_backend.studio.config import SURFACES
+from tests.support.marked import with_roles
+from tests.support.needs import eventually
+from tests.support.stack import labels_in
+
+SEEDS = [parse_marked(f"{who} [attacked|Raid] the base.") for who in ("Gunmen", "Jets", "They")]
+HTML = (
+    "<html><head><title>Title</title></head><body>\r\n<style>p {margin: 0}</style>"
+    "<h1>💥 News</h1><script>let a</script><!-- note -->"
+    "<p>R&amp;D<br>staff <b>left</b>.</p><p>Rebels attacked it.</p>"
+)
+CONTENTS = {
+    "Paragraphs": [
+        {"author": "A", "text": "💥 News."},
+        {"author": "B", "text": "💥💥 left. Rebels attacked it."},
+    ],
+    "HyperText": HTML,
+}
+SELECT_LEFT = """root => {
+    const walker = root.ownerDocument.createTreeWalker(root, 4);
+    const range = root.ownerDocument.createRange();
+    while (!walker.nextNode().data.includes("left"));
+    const at = walker.currentNode.data.indexOf("left");
+    range.setStart(walker.currentNode, at), range.setEnd(walker.currentNode, at + 4);
+    root.ownerDocument.getSelection().removeAllRanges();
+    root.ownerDocument.getSelection().addRange(range);
+    walker.currentNode.parentNode.dispatchEvent(new MouseEvent("mouseup", {bubbles: true}));
+}"""
+
+
+def import_lines(stack, project, documents, path):
+    path.write_text("\n".join(document.to_line() for document in documents))
+    done = stack.run("import", project, path)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def exported(stack, project):
+    lines = map(json.loads, stack.run("export", project).stdout.splitlines())
+    return [[(d["text"][e["start"] : e["end"]], e["type"]) for e in d["events"]] for d in lines]
+
+
+@pytest.mark.parametrize("surface", CONTENTS)
+def test_offsets_hold_both_ways_in_the_browser(stack, annotator, tmp_path, surface):
+    control = SURFACES[surface]
+    config = (
+        f'<View><{control} name="trigger" toName="t"><Label value="Leave"/></{control}>'
+        f'<{surface} name="t" value="$body"/></View>'
+    )
+    project = stack.new_project(config, [{"body": CONTENTS[surface]}])
+    import_lines(stack, project, SEEDS, tmp_path / "seeds.jsonl")
+    stack.connect(project)
+    stack.settle(project)
+
+    page = annotator.page
+    page.goto(f"{stack.url}/projects/{project}/data")
+    page.get_by_text("Label All Tasks").click()
+    shown = page.frame_locator("iframe.lsf-htx-richtext") if surface == "HyperText" else page
+    shown.locator(".htx-highlight", has_text="attacked").wait_for()
+    before = shown.locator(".htx-highlight").all_text_contents()
+    assert set(before) - {"left"} == {"attacked"}
+    if "left" in before:
+        shown.locator(".htx-highlight", has_text="left").click()
+        page.keyboard.press("Backspace")
+    annotator.press_label("Leave")
+    shown.locator("body" if surface == "HyperText" else ".lsf-paragraphs").evaluate(SELECT_LEFT)
+    shown.locator(".htx-highlight", has_text="left").wait_for()
+    with page.expect_response(lambda response: "/annotations" in response.url):
+        page.get_by_test_id("bottombar-submit-button").click()
+    assert exported(stack, project)[0] == [("left", "Leave"), ("attacked", "Raid")]
+
+    tasks = stack.call("GET", f"projects/{project}/export", exportType="JSON")
+    (tmp_path / "export.json").write_text(json.dumps(tasks))
+    line = next(
+        d
+        for d in map(json.loads, stack.run("convert", tmp_path / "export.json").stdout.splitlines())
+        if "left" in d["text"]
+    )
+    assert [line["text"][e["start"] : e["end"]] for e in line["events"]] == ["left", "attacked"]
+
+
+def test_import_adds_labels_keeps_overlaps_and_can_run_twice(stack, tmp_path):
+    project = stack.new_project(config_for(["Death", "raid"]))
+    stack.run("connect", project, "--roles")
+    twice = with_roles("[Jets|Agent] [hit|Raid] [hard|Manner].", "Raid")
+    other = {"type": "=1+1", "start": 5, "end": 8}, {"type": "=1+1", "start": 5, "end": 13}
+    twice = twice.model_validate(twice.model_dump() | {"events": [*twice.events, *other]})
+    projected = SEEDS[0].model_copy(update={"complete_for": []})
+    said = import_lines(stack, project, [twice, projected], tmp_path / "a.jsonl")
+    assert "Added the labels =1+1." in said
+    assert "1 of them annotated" in said
+    assert "1 texts have only partial" in said
+    assert "Imported 0 tasks" in import_lines(stack, project, [twice], tmp_path / "a.jsonl")
+    stack.settle(project)
+
+    (line,) = map(json.loads, stack.run("export", project).stdout.splitlines())
+    assert [(e["end"], e["type"]) for e in line["events"]] == [
+        (8, "=1+1"),
+        (8, "raid"),
+        (13, "=1+1"),
+    ]
+    assert (line["events"][1]["arguments"][0]["role"], line["complete_for"]) == (
+        "Agent",
+        ["=1+1", "raid"],
+    )
+    schema = json.loads(stack.run("export", project, "--format", "schema").stdout)
+    assert {own["name"]: own["mentions"] for own in schema["types"]} == {
+        "Death": 0,
+        "raid": 1,
+        "=1+1": 2,
+    }
+    (tmp_path / "b.jsonl").write_text(parse_marked("[a|X]").to_line().replace('"X"', '"$text"'))
+    assert "'$text' cannot be a label" in stack.run("import", project, tmp_path / "b.jsonl").stderr
+
+
+def test_texts_by_url_come_from_label_studio_and_from_nowhere_else(stack):
+    config = config_for(["Attack"]).replace('value="$text"', 'value="$text" valueType="url"')
+    project = stack.new_project(config, [{"text": "http://127.0.0.1:1/a.txt"}])
+    upload = {"file": ("news.txt", "💥 News.\r\nRebels attacked the town.".encode())}
+    url = f"{stack.url}/api/projects/{project}/import?commit_to_project=false"
+    httpx.post(url, files=upload, headers=stack.studio.headers()).raise_for_status()
+    (file,) = stack.call("GET", f"projects/{project}/file-uploads", all=True)
+    address = "/data/" + file["file"][file["file"].index("upload/") :]
+    stack.call("POST", f"projects/{project}/import", [{"text": address}])
+    stack.connect(project)
+    stack.settle(project)
+    (span,) = stack.task_with(project, "upload")["predictions"][0]["result"]
+    assert (span["value"]["start"], span["value"]["text"]) == (16, "attacked")
+    assert "is not in EVENTSCOUT_TEXT_HOSTS" in stack.status(project)["last"]["outcome"]
+
+
+def test_tasks_edited_and_deleted_and_then_the_project(stack):
+    texts = [{"text": "Rebels attacked it."}, {"text": "Men attacked us."}]
+    project = stack.connected_project("edits", SEEDS, settle=False)
+    stack.call("POST", f"projects/{project}/import", texts)
+    stack.settle(project)
+    first, second, _, edited, gone = (task["id"] for task in stack.studio.tasks(project, "id"))
+    stack.call("PATCH", f"tasks/{first}/", {"data": {"text": "At dawn, gunmen attacked the base."}})
+    stack.call("PATCH", f"tasks/{edited}/", {"data": {"text": "At noon, rebels attacked it."}})
+    for task in (second, gone):
+        stack.call("DELETE", f"tasks/{task}/")
+    stack.settle(project)
+    assert exported(stack, project) == [[("attacked", "Raid")]]
+    (prediction,) = stack.predictions(project)
+    assert (prediction["result"][0]["value"]["start"], labels_in(prediction["result"])) == (
+        16,
+        {"attacked": "Raid"},
+    )
+
+    stack.call("DELETE", f"projects/{project}/")
+    stack.start_training(project)
+    assert eventually(lambda: (s := stack.status(project))["round"] is None and s["last"]["failed"])
+    assert not stack.status(project)["waiting"]
+
+
+def test_five_thousand_tasks_are_read_in_the_background_with_progress(stack):
+    project = stack.connected_project("large", SEEDS)
+    texts = [{"text": f"Unit {number} attacked."} for number in range(5000)]
+    stack.call("POST", f"projects/{project}/import", texts)
+    eventually(
+        lambda: (
+            (stack.status(project)["running"] or {}).get("done", 0) > 0
+            and stack.status(project)["running"]["total"] > 2000
+        )
+    )
+    assert labels_in(stack.task_with(project, "Unit 4999 ")["predictions"][0]["result"]) == {
+        "attacked": "Raid"
+    }
+    assert stack.settle(project) == 2
+    assert len(stack.predictions(project)) < 100

@@ -1,0 +1,151 @@
+"""Whole rounds, with Label Studio's API played from memory and a tiny encoder."""
+
+import shutil
+from dataclasses import replace
+
+import pytest
+from sqlalchemy import func, select
+
+from ls_backend.backend import Backend
+from ls_backend.demo.corpus import built_in, fully_labelled
+from ls_backend.export import export
+from ls_backend.jobs import queue
+from ls_backend.prelabels import answer
+from ls_backend.rounds import round as rounds
+from ls_backend.rounds import scoring, tuning
+from ls_backend.rounds.publishing import QUEUE_LENGTH
+from ls_backend.rounds.reading import look
+from ls_backend.rounds.workspace import Workspace
+from ls_backend.store.tables import Offer
+from model.corpus import Document
+from model.errors import EventscoutError
+from model.evaluation import Counts
+from model.settings import PRESETS, Preset, Tuning
+from model.training.finetune import Contest
+from tests.support.stand_in import StandIn
+
+
+def run(backend, *, forced=False):
+    return rounds.run_round(backend, 1, forced=forced, progress=lambda *_: None)
+
+
+def opened(backend):
+    return Workspace(backend, backend.project(1))
+
+
+def pre_labels(backend):
+    """As a server that has just started gives them."""
+    server = Backend(backend.settings, serving=True)
+    workspace = opened(server)
+    (result,) = answer(
+        server, workspace.project, workspace.config, [(None, {"text": "Rebels attacked."})]
+    )
+    return [(item["value"]["labels"][0], item["meta"]["round"]) for item in result]
+
+
+@pytest.mark.parametrize("annotated", [0, 1, 10])
+def test_a_round_with_few_annotations(backend, annotated):
+    backend.studio = StandIn([*built_in()[:annotated], *built_in()[-30:]])
+    assert run(backend) == "Round 1 is published."
+    assert run(backend) == "Nothing has changed since the last round."
+
+
+def test_a_project_without_texts_and_a_text_past_the_limit_are_named(backend):
+    backend.studio = StandIn([Document(text="")])
+    assert "No task has a text" in run(backend)
+    backend.studio = StandIn([Document(text="Fine."), Document(text="a " * 100_001)])
+    backend.studio.rows[1]["updated"] = backend.studio.now()
+    backend.studio.rows[2]["updated"] = backend.studio.now()
+    assert run(backend).endswith("In task 2, it has over 200,000 characters.")
+
+
+def test_a_large_pool_is_read_after_publishing_unless_a_round_is_waiting(backend, monkeypatch):
+    monkeypatch.setattr(scoring, "SCORED_CHARACTERS", 2000)
+    backend.studio = StandIn(built_in()[40:200])
+    queue.request_round(backend.store, 1)
+    run(backend)
+    assert opened(backend).index().fact("unread", 0) > 50
+    assert backend.studio.predictions
+    queue.claim(backend.store, queue.jobs_of(backend.store, 1)["waiting"].id, queue.ROUND)
+    run(backend)
+    assert (backend.project(1).published, opened(backend).index().fact("unread", None)) == (1, 0)
+
+
+@pytest.mark.parametrize("victim", ["model/weights.safetensors", "model/model.json"])
+def test_a_damaged_model_gives_way_to_the_last_good_round_and_is_replaced(backend, victim):
+    backend.studio = StandIn(built_in()[:90])
+    run(backend), run(backend, forced=True)
+    path = opened(backend).index(2).folder / victim
+    content = bytearray(path.read_bytes())
+    content[-1] ^= 1
+    path.write_bytes(content)
+    assert pre_labels(backend) == [("Attack", 1)]
+    assert "waiting" in queue.jobs_of(backend.store, 1)
+    assert run(backend) == "Round 3 is published."
+    assert pre_labels(backend) == [("Attack", 3)]
+
+
+def test_an_old_round_never_replaces_a_newer_one(backend, monkeypatch):
+    backend.studio = StandIn(built_in()[60:100])
+    run(backend)
+    old = look(opened(backend))
+    run(backend, forced=True)
+    monkeypatch.setattr(rounds, "read", lambda *_, **__: old)
+    assert run(backend, forced=True) == "The round gave way to a newer one."
+    assert backend.project(1).published == 2
+
+
+@pytest.mark.parametrize("gain", [-1, 0, 1])
+def test_rounds_build_on_a_fine_tuned_encoder_only_if_it_wins(
+    backend, monkeypatch, tmp_path_factory, gain
+):
+    """The contest is fixed, since a random encoder's would be a toss-up."""
+    monkeypatch.setitem(PRESETS, "default", Preset(tuning=Tuning(epochs=1)))
+    monkeypatch.setattr(
+        Contest, "between", lambda *_: Contest(Counts(50 + gain, 99, 99), Counts(50, 99, 99))
+    )
+    backend.settings.eventscout_finetune_every = 200
+    backend.studio = StandIn(fully_labelled()[:240])
+    run(backend)
+    assert "waiting" in queue.jobs_of(backend.store, 1, queue.FINETUNE)
+    assert ("won" in tuning.run_finetune(backend, 1, lambda *_: None)) == (gain > 0)
+    run(backend)
+    served = backend.served(backend.project(1))
+    assert (served.number, served.detector.encoder is backend.encoder()) == (
+        (2, False) if gain > 0 else (1, True)
+    )
+    if gain > 0:
+        assert served.detector.encoder.cache is not backend.cache
+        moved = shutil.move(backend.settings.model_dir, tmp_path_factory.mktemp("moved"))
+        backend.settings.model_dir = type(backend.settings.model_dir)(moved)
+        assert pre_labels(backend) == [("Attack", 2)]
+
+
+def test_files_and_predictions_stop_growing_with_the_rounds(backend, monkeypatch):
+    backend.studio = StandIn(built_in()[75:180])
+    run(backend)
+    trained = rounds._train(opened(backend), look(opened(backend)), lambda *_: None)
+    monkeypatch.setattr(rounds, "_train", lambda *_: replace(trained))
+    monkeypatch.setattr(rounds, "follow_up", lambda *_: None)
+    monkeypatch.setattr("ls_backend.rounds.recording.ROUNDS_KEPT", 2)
+    for _ in range(24):
+        run(backend, forced=True)
+    assert opened(backend).kept_rounds() == [25, 24, 20, 10]
+    assert len(backend.studio.predictions) <= 2 * QUEUE_LENGTH + 3
+    with backend.store() as session:
+        assert session.scalar(select(func.count(Offer.id))) <= 3 * QUEUE_LENGTH
+
+
+def test_a_project_that_takes_a_deleted_ones_id_gets_nothing_of_it(backend):
+    backend.studio = StandIn(built_in()[60:100])
+    run(backend)
+    old, about = opened(backend), backend.studio.project(1)
+    backend.studio.project = lambda _: (
+        about | {"created_at": "1971-01-01T00:00:00Z", "model_version": ""}
+    )
+    assert "not connected" in run(backend)
+    assert backend.project(1) is None
+    with pytest.raises(EventscoutError, match="another has its id"):
+        export(old, "jsonl")
+    backend.studio.project = lambda _: about | {"created_at": "1971-01-01T00:00:00Z"}
+    assert run(backend) == "Round 1 is published."
