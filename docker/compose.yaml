@@ -13,7 +13,7 @@ x-eventscout: &eventscout
     DATABASE_URL: postgresql://eventscout:${EVENTSCOUT_DATABASE_PASSWORD:?}@postgres:5432/eventscout
     REDIS_URL: redis://:${REDIS_PASSWORD:?}@redis:6379/0
     MODEL_DIR: /data/models
-    EVENTSCOUT_BACKEND_URL: http://backend:9090
+    EVENTSCOUT_BACKEND_URL: http://backend.internal:9090
     EVENTSCOUT_PUBLIC_URL: http://localhost:9090
     EVENTSCOUT_STUDIO_PUBLIC_URL: http://localhost:8080
     EVENTSCOUT_WORKBENCH_PASSWORD: ${EVENTSCOUT_WORKBENCH_PASSWORD:?}
@@ -87,6 +87,8 @@ services:
     <<: *eventscout
     command: [eventscout, serve, --host, 0.0.0.0, --port, "9090"]
     ports: ["127.0.0.1:9090:9090"]
+    # Label Studio refuses a webhook to a host name without a dot.
+    networks: {default: {aliases: [backend.internal]}}
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:9090/health')"]
       start_period: 30s

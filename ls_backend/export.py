@@ -1,6 +1,7 @@
 """A project's reviewed corpus, and its schema."""
 
 import json
+import logging
 from collections import Counter
 from collections.abc import Iterator
 
@@ -15,6 +16,8 @@ from ls_backend.schema.history import standing_actions
 from ls_backend.studio.client import where
 from model.corpus import NEW_TYPE, Document
 from model.errors import EventscoutError
+
+log = logging.getLogger(__name__)
 
 
 def export(workspace: Workspace, kind: str, *, new_type: bool = False) -> Iterator[str]:
@@ -48,6 +51,8 @@ def reviewed_documents(workspace: Workspace, *, new_type: bool) -> list[Document
         starts, since = record_starts(workspace, ordered), types_since(workspace)
     result = []
     for document in documents_of(workspace, ordered, starts, since, judged):
+        if tasks[int(document.id or 0)].submitted and not document.is_annotated:
+            log.warning("Task %s is left out: its text was edited under its spans.", document.id)
         events = [
             e.model_copy(update={"cluster": None})
             for e in document.events or ()

@@ -19,24 +19,31 @@ from model.hooks import Progress
 TASKS_PER_IMPORT = 1000
 
 
-def is_annotation(document: Document) -> bool:
-    """Only what a person went through can stand as submitted, and never a projection."""
-    confirmed = all(event.weight == 1 and not event.seed for event in document.events or ())
-    return document.is_annotated and confirmed
+def as_submitted(documents: Sequence[Document]) -> list[Document]:
+    """Only what a person went through and settled keeps its labels: no projection or dispute, and
+    nothing from a file of predictions, in which even a line with no event is a guess."""
+    events = [event for document in documents for event in document.events or ()]
+    is_predicted = any(event.score is not None and not event.seed for event in events)
+
+    def stands(document: Document) -> bool:
+        confirmed = all(event.weight == 1 and not event.seed for event in document.events or ())
+        return document.is_annotated and confirmed and not (document.disputed or is_predicted)
+
+    return [d if stands(d) else d.model_copy(update={"events": None}) for d in documents]
 
 
 def import_documents(
     studio: Studio, project: int, documents: Sequence[Document], progress: Progress
 ) -> Iterator[str]:
     """Says what it did. Texts that the project has are passed over, so it can be run again."""
+    given, documents = documents, as_submitted(documents)
     old = studio.project(project)["label_config"]
     config = parse_config(with_new_type(old))
     if config.by_url:
         raise EventscoutError(f"Project {project} takes its texts by URL: import those URLs there.")
     if long := next((d for d in documents if len(d.text) > LONGEST_TEXT), None):
         raise EventscoutError(f"The text {long.id} has over {LONGEST_TEXT:,} characters: split it.")
-    labelled = list(filter(is_annotation, documents))
-    used = list(dict.fromkeys(event.type for d in labelled for event in d.events or ()))
+    used = list(dict.fromkeys(event.type for d in documents for event in d.events or ()))
     missing = [
         name
         for name in used
@@ -51,9 +58,9 @@ def import_documents(
         new = reduce(with_label, map(check_name, missing), with_new_type(old))
         if missing or NEW_TYPE in used:
             studio.update_project(project, label_config=new)
-        config = parse_config(new)
-    if missing:
-        yield f"Added the labels {', '.join(missing)}."
+            config = parse_config(new)
+            added = [*missing, *[NEW_TYPE] * (with_new_type(old) != old)]
+            yield f"Added to the config: {', '.join(added) or NEW_TYPE}."
 
     there = Counter(
         config.plain(config.content_of(t["data"])) for t in studio.tasks(project, "id,data")
@@ -68,12 +75,12 @@ def import_documents(
         progress(start, len(tasks))
         studio.call("POST", f"projects/{project}/import", tasks[start : start + TASKS_PER_IMPORT])
 
-    yield f"Imported {len(tasks)} tasks, {sum(map(is_annotation, fresh))} of them annotated."
+    yield f"Imported {len(tasks)} tasks, {sum(d.is_annotated for d in fresh)} of them annotated."
     if len(fresh) < len(documents):
         yield f"{len(documents) - len(fresh)} texts were there already, and are left as they are."
-    if partial := sum(bool(d.events) and not is_annotation(d) for d in fresh):
-        yield f"{partial} texts have only partial or unreviewed labels, and came in unlabelled."
-    roles = sum(len(e.arguments) for d in fresh if is_annotation(d) for e in d.events or ())
+    if lost := sum(a.events != b.events for a, b in zip(given, documents, strict=True)):
+        yield f"{lost} texts have partial, disputed or unreviewed labels, and are left unlabelled."
+    roles = sum(len(e.arguments) for d in fresh for e in d.events or ())
     links = sum(
         i["type"] == "relation"
         for t in tasks
@@ -107,8 +114,10 @@ def _task(document: Document, config: Config, types: Sequence[str]) -> Json:
     extra = {
         k: v for k, v in (document.model_extra or {}).items() if isinstance(v, str | int | float)
     }
-    task: Json = {"data": extra | {config.field: content}, "meta": {"source_id": document.id}}
-    if is_annotation(document):
+    data = reduce(lambda inner, key: {key: inner}, reversed(config.field.split(".")), content)
+    assert isinstance(data, dict)
+    task: Json = {"data": extra | data, "meta": {"source_id": document.id}}
+    if document.is_annotated:
         text = config.plain(content)
         events = {
             e.key: e.model_copy(update={"type": label(e.type)}) for e in document.events or ()

@@ -1,11 +1,13 @@
 """The corpus format: one `Document` a line. Offsets are code points, with the end exclusive."""
 
 import hashlib
+import re
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 NEW_TYPE = "New type"
+_LINE_BREAK = re.compile("[\x85\u2028\u2029]")
 
 
 class Span(BaseModel):
@@ -100,7 +102,9 @@ class Document(BaseModel):
         return self.events is not None and (self.complete_for is None or name in self.complete_for)
 
     def to_line(self) -> str:
-        return self.model_dump_json(exclude_defaults=True)
+        """JSON may leave three kinds of line break bare, at which many readers would split."""
+        line = self.model_dump_json(exclude_defaults=True)
+        return _LINE_BREAK.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
 
 
 def text_hash(text: str) -> int:
@@ -114,4 +118,9 @@ def exact_hash(text: str) -> int:
 
 def is_held_out(document: Document) -> bool:
     projected = any(event.seed for event in document.events or ())
-    return document.is_annotated and not projected and text_hash(document.text) % 5 == 0
+    return document.is_annotated and not projected and is_reserved(document.text)
+
+
+def is_reserved(text: str) -> bool:
+    """Whether the text is held out once it is annotated."""
+    return text_hash(text) % 5 == 0

@@ -12,7 +12,7 @@ from ls_backend.cli.display import say, stages
 from ls_backend.credentials import stored_secret
 from ls_backend.demo import services
 from ls_backend.demo.project import find_or_create
-from ls_backend.importing import is_annotation
+from ls_backend.importing import as_submitted
 from ls_backend.settings import Settings
 from ls_backend.studio.client import Studio
 from ls_backend.studio.wiring import Wiring
@@ -37,8 +37,10 @@ def run_demo(
 ) -> None:
     if not any(document.text.strip() for document in documents):
         raise EventscoutError("The file holds no text.")
-    if partial := sum(bool(d.events) and not is_annotation(d) for d in documents):
-        say(f"{partial} texts have only partial or unreviewed labels, and come in unlabelled.")
+    if lost := sum(
+        a.events != b.events for a, b in zip(documents, as_submitted(documents), strict=True)
+    ):
+        say(f"{lost} texts have partial, disputed or unreviewed labels, and are left unlabelled.")
     settings = demo_settings(folder, port, backend_port)
     for name in {"SIGTERM", "SIGHUP", "SIGINT"} & set(dir(signal)):
         signal.signal(getattr(signal, name), signal.default_int_handler)

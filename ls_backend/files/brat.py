@@ -91,7 +91,7 @@ def _document(name: str, content: str, lines: list[Record] | None, has_events: b
             {
                 "type": kind,
                 "arguments": [
-                    {"role": role.rstrip("0123456789") or role, **locate(key, place)}
+                    {"role": _role(role, [own for own, _ in roles]), **locate(key, place)}
                     for role, key in roles
                 ],
                 **locate(trigger, place),
@@ -107,3 +107,9 @@ def _document(name: str, content: str, lines: list[Record] | None, has_events: b
     return Document(
         id=name, text=text, events=None if lines is None else sorted(found, key=lambda e: e.key)
     )
+
+
+def _role(name: str, together: list[str]) -> str:
+    """brat numbers a role that repeats, as in Theme and Theme2. Arg1 is a role of its own."""
+    bare = name.rstrip("0123456789")
+    return bare if bare in together else name

@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from model.corpus import Document
 from model.errors import EventscoutError
 from model.text.tokens import is_unspaced
 
 PROSE_WORDS = 3
+LONGEST_FIELD = 2000
 
 
 def field_key(name: str) -> str:
@@ -40,7 +42,10 @@ def is_textual(value: Any) -> bool:
     """A string, or the paragraphs of a dialogue."""
     if isinstance(value, list):
         return bool(value) and all(
-            isinstance(own, dict) and "text" in own and "start" not in own for own in value
+            isinstance(own, dict)
+            and "text" in own
+            and not any(key.endswith("labels") for key in own)
+            for own in value
         )
     return isinstance(value, str)
 
@@ -51,3 +56,13 @@ def is_prose(value: Any, words: int = PROSE_WORDS) -> bool:
         return is_textual(value)
     spaced = sum(any(map(str.isalpha, word)) for word in value[:500].split())
     return max(spaced, sum(map(is_unspaced, value[:500])) // 2) >= words
+
+
+def other_fields(row: Mapping[str, Any], field: str) -> dict[str, Any]:
+    """The short values beside the text, such as a title, which a corpus line keeps."""
+    return {
+        name: value
+        for name, value in row.items()
+        if name and name != field and field_key(name) not in Document.model_fields
+        if isinstance(value, str | int | float) and len(str(value)) <= LONGEST_FIELD
+    }

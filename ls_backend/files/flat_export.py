@@ -5,6 +5,7 @@ from typing import Any
 
 from ls_backend.files.source import Record
 from ls_backend.files.studio_export import is_span, read_tasks
+from ls_backend.studio.regions import Json
 from model.corpus import Document
 from model.errors import EventscoutError
 
@@ -41,15 +42,19 @@ def read_flat(
                 f"{place}: {broken[0]!r} is no list of spans, as it is elsewhere."
             )
         data = {k: v for k, v in row.items() if k not in (*tags, *OWN_COLUMNS)}
-        empty = {"id": row.get("id") or number, "data": data, "annotations": []}
-        task = tasks.setdefault(str(empty["id"]), Record(place, number, empty)).content
+        name = number if row.get("id") in (None, "") else row["id"]
+        empty: Json = {"id": name, "data": data, "annotations": []}
+        # Other fields may differ between one task's annotations, but its longest text cannot.
+        key = str(name), max(map(str, data.values()), key=len, default="")
+        task = tasks.setdefault(key, Record(place, number, empty)).content
         result = [
-            {"id": f"{key}{index}", "from_name": key, "value": value}
-            for key in tags
-            for index, value in enumerate(row.get(key) or ())
+            {"id": f"{tag}{index}", "from_name": tag, "value": value}
+            for tag in tags
+            for index, value in enumerate(row.get(tag) or ())
         ]
         if result or row.get("annotation_id"):
-            task["annotations"].append({"result": result})
+            # With no span in the whole file, its annotations are of something else.
+            task["annotations"].append({"result": result if tags else [{"value": {}}]})
     return read_tasks(
         source, list(tasks.values()), text_field, labels_tag, loose_breaks=loose_breaks
     )

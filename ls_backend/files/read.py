@@ -1,6 +1,7 @@
 """Reading a file of any format that we know, by its name's ending."""
 
 import json
+import logging
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,6 +20,8 @@ from ls_backend.files.tables import read_table
 from model.corpus import Document
 from model.errors import EventscoutError
 
+log = logging.getLogger(__name__)
+
 FORMATS = ".jsonl, .json, .csv, .tsv, .conll, .txt or .ann (brat; or a folder of those)"
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 
@@ -27,6 +30,15 @@ def read_documents(
     path: Path, *, text_field: str | None = None, labels_tag: str | None = None
 ) -> list[Document]:
     """One document a line or task, in order. One that has no id gets its number."""
+    documents = _read(path, text_field, labels_tag)
+    if empty := [document.id for document in documents if not document.text.strip()]:
+        log.warning(
+            "%s: %d records have no text, the first with the id %s.", path, len(empty), empty[0]
+        )
+    return documents
+
+
+def _read(path: Path, text_field: str | None, labels_tag: str | None) -> list[Document]:
     ending = Path(path.name.lower().removesuffix(".gz")).suffix
     if path.is_dir() or ending == ".ann":
         return read_brat(path)
@@ -99,6 +111,17 @@ def _corpus(path: Path, records: Sequence[Record], text_field: str | None) -> li
     wanted = text_field if any(text_field in row or "text" not in row for row in plain) else None
     known = not wanted and (not plain or any("text" in row for row in plain))
     field = "text" if known else text_field_of(path, plain, wanted)
+    if all("events" not in row for row in plain) and (
+        foreign := [
+            k
+            for row in plain[:100]
+            for k in row
+            if k.lower() in ("events", "spans", "label", "entities")
+        ]
+    ):
+        log.warning(
+            "%s: the key %r is not read as labels, which go under `events`.", path, foreign[0]
+        )
     documents: list[Document] = []
     for (place, number, _), row in zip(records, rows, strict=True):
         try:

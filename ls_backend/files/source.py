@@ -1,6 +1,8 @@
 """A file's text, and the words that locate a record of it in a message."""
 
 import gzip
+import re
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,15 +21,14 @@ def read_text(path: Path) -> str:
     """With its line ends as they are, since offsets may count them."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
+        with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
             content: str = file.read()
-    except UnicodeDecodeError:
-        content = "\0"
-    except (OSError, EOFError) as error:
+    except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise EventscoutError(f"Cannot read {path}: {cause}.") from None
-    if "\0" in content:
-        raise EventscoutError(f"{path} is not UTF-8 text: save it as UTF-8.")
+    if stray := re.search("[\0\udc80-\udcff]", content):
+        line = content.count("\n", 0, stray.start()) + 1
+        raise EventscoutError(f"{path}, line {line}: not UTF-8 text: save it as UTF-8.")
     return content
 
 

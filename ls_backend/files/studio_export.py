@@ -1,13 +1,14 @@
 """Label Studio's exports, old and new. They have no config, so tag and field are inferred."""
 
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from ls_backend.files.fields import field_key, is_textual, text_field_of
+from ls_backend.files.fields import field_key, is_textual, other_fields, text_field_of
 from ls_backend.files.source import Record, with_plain_breaks
 from ls_backend.studio.agreement import Opinion, agree
 from ls_backend.studio.config import ROLE_TAG, TRIGGER_TAG, name_key
@@ -18,6 +19,8 @@ from model.corpus import NEW_TYPE, Document, Event
 from model.errors import EventscoutError
 
 log = logging.getLogger(__name__)
+
+_ADDRESS = re.compile(r"(\w+://|/data/)\S+")
 
 
 def is_task(record: Any) -> bool:
@@ -37,13 +40,27 @@ def read_tasks(
     """With `loose_breaks`, an editor may have changed the line ends inside the texts."""
     for place, _, task in records:
         _check_shape(place, task)
+        task["data"] = dict(_flattened(task["data"]))
     tasks = [record.content for record in records]
     control = _control(source, tasks, labels_tag)
     spans = [span["value"] for task in tasks for span in _spans(task, control)]
     is_html = any("startOffset" in value for value in spans)
     field = _text_field(source, tasks, control, text_field, is_html)
     spelling = {name_key(name): name for value in spans for name in value[labels_key(value)]}
+    if all(_ADDRESS.fullmatch(str(task["data"].get(field))) for task in tasks):
+        raise EventscoutError(
+            f"{source}: {field!r} holds the texts' addresses. Use `eventscout export` on the "
+            "project, which fetches them."
+        )
     documents = []
+    # Annotations of choices or ratings do not say that a text has no event.
+    has_spans = bool(spans) or not any(
+        own.get("result") for task in tasks for own in _submitted(task)
+    )
+    if not has_spans:
+        log.warning(
+            "%s: its annotations hold no labelled span, so it is read as unlabelled.", source
+        )
     for place, number, task in records:
         if not is_textual(task["data"].get(field)):
             raise EventscoutError(f"{place}: no text in the field {field!r}; see --text-field.")
@@ -51,9 +68,19 @@ def read_tasks(
         if loose_breaks and not _misquoted(task, control, with_plain_breaks(text)):
             text = with_plain_breaks(text)
         _check_spans(place, task, control, text)
-        opinions = [_opinion(own, text, control, spelling) for own in _submitted(task)]
-        documents.append(agree(str(task.get("id", number)), text, opinions))
+        opinions = [_opinion(own, text, control, spelling) for own in _submitted(task) if has_spans]
+        document = agree(str(task.get("id", number)), text, opinions)
+        documents.append(document.model_copy(update=other_fields(task["data"], field)))
     return documents
+
+
+def _flattened(data: Json, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Nested fields under their dotted names, as a config gives them."""
+    for key, value in data.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
 
 
 class _Item(BaseModel):
@@ -83,6 +110,8 @@ def _check_shape(place: str, task: Any) -> None:
         ) from None
     for span in _spans(task):
         names = span["value"][labels_key(span["value"])]
+        if not span.get("from_name"):
+            raise EventscoutError(f"{place}: a span has no from_name.")
         if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
             raise EventscoutError(f"{place}: a span's labels are not a list of names.")
 
@@ -100,6 +129,10 @@ def _check_spans(place: str, task: Json, control: str, text: str) -> None:
             log.warning(message, place, value["text"], text[slice(*span)])
         elif value.get("start") == value.get("end") and "startOffset" not in value:
             log.warning("%s: an empty span is left out.", place)
+        elif str(value.get("start")).startswith("/") and "globalOffsets" not in value:
+            raise EventscoutError(
+                f"{place}: a span in HTML has no globalOffsets: save it in a current Label Studio."
+            )
         else:
             ends = f"{value.get('start')}-{value.get('end')}"
             raise EventscoutError(

@@ -3,14 +3,15 @@
 import csv
 import io
 import json
+import logging
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from ls_backend.files.fields import field_key, is_prose, text_field_of
+from ls_backend.files.fields import field_key, is_prose, other_fields, text_field_of
 from ls_backend.files.flat_export import OWN_COLUMNS, is_flat_export, read_flat
 from ls_backend.files.source import Record, read_text, with_plain_breaks
 from ls_backend.files.write import COLUMNS, restored
@@ -18,64 +19,66 @@ from ls_backend.studio.config import LONGEST_TEXT
 from model.corpus import Document, Event
 from model.errors import EventscoutError
 
+log = logging.getLogger(__name__)
+
+_QUOTED = re.compile(r'"([^"]|"")*"')
+
 
 def read_table(
     path: Path, *, tabs: bool, text_field: str | None, labels_tag: str | None
 ) -> list[Document]:
-    records = _records(path, tabs=tabs, named=text_field)
+    records = _records(_cut(path, tabs=tabs), text_field)
     if not records:
         return []
     if set(COLUMNS) <= set(map(field_key, records[0].content)):
         return _read_ours([r._replace(content=_by_key(r.content)) for r in records])
-    parsed = [r._replace(content={k: _cell(k, v) for k, v in r.content.items()}) for r in records]
+    parsed = [
+        r._replace(content={k: _cell(r.place, k, v) for k, v in r.content.items()}) for r in records
+    ]
     if is_flat_export(parsed):
         return read_flat(path, parsed, text_field, labels_tag, loose_breaks=True)
     field = text_field_of(path, [record.content for record in records], text_field)
+    if not any(map(str.isalpha, "".join(record.content[field] for record in records[:1000]))):
+        raise EventscoutError(f"{path}: the column {field!r} holds no words; see --text-field.")
+    if not text_field and field_key(field) != "text":
+        log.warning("%s: the first row names the columns, and the texts are under %r.", path, field)
     return [
         Document(
-            id=row.get("id", "").strip() or str(number), text=with_plain_breaks(row[field]).strip()
+            id=row.get("id", "").strip() or str(number),
+            text=with_plain_breaks(row[field]).strip(),
+            **other_fields(row, field),
         )
         for _, number, row in records
     ]
 
 
-def _records(path: Path, *, tabs: bool, named: str | None) -> list[Record]:
-    content, separators = read_text(path), "\t" if tabs else ",;\t"
-    if hint := re.match(r"sep=(.)(?=\r?\n)", content, re.IGNORECASE):  # Excel's own first line.
+def _cut(path: Path, *, tabs: bool) -> list[Record]:
+    """The rows, by the separator that the first line has most of."""
+    content, separators = read_text(path), ",;\t|"
+    if hint := re.match(r'"?sep=(.)"?(?=[\r\n])', content, re.IGNORECASE):  # Excel's own line.
         content, separators = content[hint.end() :], hint[1]
-    csv.field_size_limit(100 * LONGEST_TEXT)
-    header = re.sub('"[^"]*"', "", content.lstrip()[:10_000]).partition("\n")[0]
-    # A single column shows no separator, and is read with one that does not cut its texts.
-    ranked = sorted(separators, key=header.count, reverse=True)
-    separator = ranked[0] if header.count(ranked[0]) else "\x1f"
-    try:
-        rows = _rows(path, content, separator, csv.QUOTE_MINIMAL)
-    except EventscoutError:
-        if not tabs:
-            raise
-        # Most programs write TSV without quoting, and a text may well open with a quotation.
-        rows = _rows(path, content, separator, csv.QUOTE_NONE)
+    lines = [line for line in with_plain_breaks(content).split("\n") if line.strip()] or [""]
+    header = re.sub('"[^"]*"', "", lines[0])
+    separator = "\t" if tabs and "\t" in header else max(separators, key=header.count)
+    if separator not in header:
+        separator = "\x1f"  # A single column, whose texts nothing must cut.
+    # Most programs write TSV without quoting, and a text may well open with a quotation.
+    is_grid = tabs and {line.count("\t") for line in lines} == {header.count("\t")}
+    cells = (cell for line in lines for cell in line.split("\t") if cell.startswith('"'))
+    is_bare = is_grid and not all(map(_QUOTED.fullmatch, cells))
+    return _rows(path, content, separator, csv.QUOTE_NONE if is_bare else csv.QUOTE_MINIMAL)
+
+
+def _records(rows: Sequence[Record], text_field: str | None) -> list[Record]:
     if not rows:
         return []
     names = [name.strip() for name in rows[0].content]
-    names = [field_key(n) if field_key(n) in OWN_COLUMNS else n for n in names]
-    sentence = next(
-        (n for n in names if is_prose(n, 4) or (is_prose(n) and n[-1] in ".!?。")), None
-    )
-    if sentence and not (named and field_key(named) in map(field_key, names)):
-        raise EventscoutError(
-            f"{rows[0].place}: {sentence[:40]!r} looks like a text or a title: the first row must "
-            "name the columns. If it does, name the text's with --text-field."
-        )
-    if twice := [n for n in names if n and names.count(n) > 1]:
+    names = [field_key(name) if field_key(name) in OWN_COLUMNS else name for name in names]
+    if field_key(text_field or "text") not in map(field_key, names):
+        _check_header(rows, names)
+    if twice := [name for name in names if name and names.count(name) > 1]:
         raise EventscoutError(f"{rows[0].place}: two columns are called {twice[0]!r}.")
-    if (
-        len(names) == 1
-        and len(rows) > 1
-        and "text" in map(field_key, re.split("[,;\t]", rows[1].content[0]))
-    ):
-        raise EventscoutError(f"{rows[0].place}: the first row must name the columns.")
-    records = []
+    records: list[Record] = []
     for place, _, cells in rows[1:]:
         if any(cell.strip() for cell in cells[len(names) :]):
             raise EventscoutError(
@@ -87,7 +90,20 @@ def _records(path: Path, *, tabs: bool, named: str | None) -> list[Record]:
     return records
 
 
+def _check_header(rows: Sequence[Record], names: Sequence[str]) -> None:
+    for place, _, cells in rows[1:6]:
+        if "text" in (field_key(own.strip('"')) for own in re.split("[,;\t]", "\t".join(cells))):
+            raise EventscoutError(f"{place}: this row names the columns: remove those above it.")
+    for name in names:
+        if is_prose(name, 4) or (is_prose(name) and (len(names) == 1 or name[-1] in ".!?。")):
+            raise EventscoutError(
+                f"{rows[0].place}: {name[:40]!r} looks like a text or a title: the first row must "
+                "name the columns. If it does, name the text's with --text-field."
+            )
+
+
 def _rows(path: Path, content: str, separator: str, quoting: Any) -> list[Record]:
+    csv.field_size_limit(100 * LONGEST_TEXT)
     reader = csv.reader(
         io.StringIO(content, newline=""),
         delimiter=separator,
@@ -113,20 +129,23 @@ def _by_key(row: dict[str, str]) -> dict[str, str]:
     return {field_key(name): restored(cell) for name, cell in row.items()}
 
 
-def _cell(name: str, cell: str) -> Any:
+def _cell(place: str, name: str, cell: str) -> Any:
     """Label Studio writes spans and paragraphs as JSON inside a cell."""
     if re.match(r'\s*\[\s*{\s*"', cell):
-        with suppress(ValueError, RecursionError):
+        try:
             return json.loads(cell)
+        except (ValueError, RecursionError):
+            raise EventscoutError(
+                f"{place}: the JSON under {name!r} is cut short or damaged."
+            ) from None
     return cell.strip() if name in OWN_COLUMNS else cell
 
 
 def _read_ours(records: Sequence[Record]) -> list[Document]:
-    documents = []
-    for (task, text), group in groupby(
-        records, lambda r: (r.content["task"].strip(), r.content["text"])
-    ):
-        own = list(group)
+    documents, by_task = [], defaultdict(list)
+    for record in records:
+        by_task[record.content["task"].strip(), record.content["text"]].append(record)
+    for (task, text), own in by_task.items():
         rows = [record for record in own if record.content["type"].strip()]
         for version in (with_plain_breaks(text), text):
             events = [_event(row, version) for _, _, row in rows]

@@ -28,12 +28,13 @@ CLAIM_SECONDS = 5
 
 
 class Line:
-    """One kind's queue. Its name derives from the model folder, so that only workers which share
-    that folder listen to it, even on a Redis that serves others."""
+    """One kind's queue. Its name derives from the model folder and the kind of store, so that only
+    workers which share those listen to it, even on a Redis that serves others."""
 
     def __init__(self, settings: Settings, kind: str, *, patience: float | None = 3) -> None:
         assert settings.redis_url
-        mark = hashlib.sha256(stored_secret(settings.model_dir, "queue").encode()).hexdigest()[:8]
+        shared = stored_secret(settings.model_dir, "queue"), bool(settings.database_url)
+        mark = hashlib.sha256(repr(shared).encode()).hexdigest()[:8]
         self.kind, self.name = kind, f"eventscout-{kind}-{mark}"
         self.redis = Redis.from_url(
             settings.redis_url.get_secret_value(), socket_connect_timeout=3, socket_timeout=patience

@@ -18,6 +18,7 @@ ROUND, FINETUNE = KINDS = "round", "finetune"
 GATHER_SECONDS = 1.0
 """How long a job waits for the rest of a burst."""
 LONGEST_RETRY_SECONDS = 60
+MOST_FINETUNE_RETRIES = 3
 
 
 def request_round(
@@ -89,7 +90,8 @@ def finish(
 ) -> None:
     if (cancelled := report(store, job)) is None:
         return
-    if retry and not (cancelled and job.kind == FINETUNE):
+    if retry and (job.kind == ROUND or (not cancelled and job.failures < MOST_FINETUNE_RETRIES)):
+        outcome += " It will be tried again."
         delay = min(LONGEST_RETRY_SECONDS, 2 * 2 ** min(job.failures, 9))
         request_round(
             store,
@@ -107,7 +109,7 @@ def finish(
 
 def give_up(store: Store, job: Job) -> None:
     """For a job whose process is gone."""
-    outcome = "The round was interrupted, by a restart or for lack of memory, and will run again."
+    outcome = "The round was interrupted, by a restart or for lack of memory."
     finish(store, job, outcome, failed=True, retry=True)
 
 

@@ -16,7 +16,6 @@ from model.errors import EventscoutError
 log = logging.getLogger("ls_backend.jobs")
 
 HEARTBEAT_SECONDS = 2
-MOST_FINETUNE_RETRIES = 3
 
 
 class Cancelled(Exception):
@@ -51,8 +50,7 @@ def run_job(backend: Backend, job_id: int, kind: str) -> None:
         queue.finish(backend.store, job, str(error), failed=True, retry=passing)
     except Exception as error:
         log.exception("Project %d: the round failed", job.studio_id)
-        retry = kind == queue.ROUND or job.failures < MOST_FINETUNE_RETRIES
-        queue.finish(backend.store, job, in_plain_words(error), failed=True, retry=retry)
+        queue.finish(backend.store, job, in_plain_words(error), failed=True, retry=True)
     finally:
         ended.set()
 
@@ -90,4 +88,4 @@ def in_plain_words(error: Exception) -> str:
             f"The round met an unexpected error ({type(error).__name__}: {detail}); "
             "the log has more"
         )
-    return f"{cause}. Pre-labels still come from the last good round, and it will be tried again."
+    return f"{cause}. Pre-labels still come from the last good round."

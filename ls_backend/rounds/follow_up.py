@@ -35,13 +35,13 @@ def follow_up(workspace: Workspace, snapshot: Snapshot, progress: StageProgress)
         projected = projections.project_labels(workspace, snapshot.documents, report)
         projections.store_projections(index.folder, snapshot.documents, projected)
 
-    if index.fact("unread", 0) and not index.is_under_review:
+    if index.fact("unread", 0) and not index.is_under_review("clusters"):
         served, report = backend.served(workspace.project), yielding
         assert served
         scores = score(served.detector, snapshot, workspace.config, partial(report, "surveying"))
         workspace.update(queue=scores.order)
         # Whoever has opened one of its clusters meanwhile must act on what they saw.
-        if not index.is_under_review:
+        if not index.is_under_review("clusters"):
             index.write(scores.contents)
 
 

@@ -65,8 +65,10 @@ def _published_trial(workspace: Workspace, snapshot: Snapshot) -> Detector | Non
     backend, project = workspace.backend, workspace.project
     assert project.published
     with backend.store() as session:
-        if session.get_one(Round, (project.id, project.published)).schema != snapshot.schema:
-            return None
+        published = session.get_one(Round, (project.id, project.published))
+    untuned = published.figures.get("encoder") and not snapshot.tuned_encoder
+    if published.schema != snapshot.schema or untuned:
+        return None
     try:
         return load_detector(
             backend.round_folder(project, project.published) / "trial", backend.encoder

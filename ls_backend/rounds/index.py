@@ -128,13 +128,12 @@ class RoundIndex:
                     connection.execute(insert(table), own)
         scratch.replace(self._path)
 
-    def keep_for_review(self) -> None:
-        (self.folder / "reviewed").touch()
+    def keep_for_review(self, what: str = "clusters") -> None:
+        (self.folder / f"reviewed-{what}").touch()
 
-    @property
-    def is_under_review(self) -> bool:
-        mark = self.folder / "reviewed"
-        return mark.exists() and mark.stat().st_mtime > time.time() - REVIEW_SECONDS
+    def is_under_review(self, what: str = "*") -> bool:
+        marks = self.folder.glob(f"reviewed-{what}")
+        return any(mark.stat().st_mtime > time.time() - REVIEW_SECONDS for mark in marks)
 
     def fact(self, name: str, default: Any) -> Any:
         rows = self._rows(select(_facts.c.value).filter_by(name=name))

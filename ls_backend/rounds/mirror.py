@@ -68,6 +68,7 @@ class Annotation(BaseModel):
     ground_truth: bool = False
     completed_by: int | None = None
     created_at: datetime
+    updated_at: datetime | None = None
     draft_created_at: datetime | None = None
     lead_time: float | None = None
     parent_prediction: int | None = None

@@ -39,6 +39,12 @@ class Snapshot:
         return sum(document.is_annotated for document in self.documents)
 
     @cached_property
+    def outdated(self) -> list[int]:
+        """The submitted tasks whose text has been edited from under every annotation."""
+        submitted = {task.id for task in self.tasks if task.submitted}
+        return [int(d.id or 0) for d in self.documents if d.id in submitted and not d.is_annotated]
+
+    @cached_property
     def adopted(self) -> set[int]:
         """The clusters that have become, or joined, a seen type."""
         return self._clusters("promote", "merge")

@@ -76,7 +76,7 @@ def _prune_rounds(workspace: Workspace) -> None:
     numbers, keep = workspace.kept_rounds(), workspace.project.published
     tens = list({number // 10: number for number in numbers}.values())
     for number in set(numbers) - {keep, *numbers[:ROUNDS_KEPT], *tens[:ROUNDS_KEPT]}:
-        if not (index := workspace.index(number)).is_under_review:
+        if not (index := workspace.index(number)).is_under_review():
             shutil.rmtree(index.folder)
 
 

@@ -59,13 +59,15 @@ def run_round(backend: Backend, studio_id: int, *, forced: bool, progress: Stage
 
 
 def _unread(snapshot: Snapshot) -> str:
+    causes = {t.id: t.unfetched[0] for t in snapshot.tasks if t.unfetched}
     too_long = f"it has over {LONGEST_TEXT:,} characters"
-    left_out = [t for t in snapshot.tasks if t.unfetched or len(t.text) > LONGEST_TEXT]
-    if not left_out:
+    causes |= {task.id: too_long for task in snapshot.tasks if len(task.text) > LONGEST_TEXT}
+    causes |= dict.fromkeys(snapshot.outdated, "the text was edited after it was annotated")
+    if not causes:
         return ""
-    first = left_out[0]
-    cause = first.unfetched[0] if first.unfetched else too_long
-    return f" Tasks that could not be read: {len(left_out)}. In task {first.id}, {cause}."
+    return (
+        f" Tasks that teach nothing: {len(causes)}. In task {min(causes)}, {causes[min(causes)]}."
+    )
 
 
 def _is_new(workspace: Workspace, snapshot: Snapshot) -> bool:

@@ -41,8 +41,9 @@ def record_starts(workspace: Workspace, tasks: Sequence[Task]) -> dict[int, Star
                     )
                     session.add(start)
                     starts[annotation.id] = start
-                if starts[annotation.id].text_hash is None:
-                    starts[annotation.id].text_hash = exact_hash(task.text)
+                start, saved = starts[annotation.id], annotation.updated_at or annotation.created_at
+                if start.saved_at != saved.timestamp():
+                    start.saved_at, start.text_hash = saved.timestamp(), exact_hash(task.text)
             old = [offer for offer in own if offer.made_at < time.time() - OFFER_LIFE_SECONDS]
             spent += old if task.is_labeled else old[:-1]
         for offer in spent:

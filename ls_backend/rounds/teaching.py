@@ -53,9 +53,11 @@ def _opinion(
 ) -> Opinion | None:
     """None if the text has been edited from under the annotation, which then says nothing."""
     regions = annotation.regions(task.text, config)
+    if any(region.misquote and region.misquote in task.text for region in regions):
+        return None
     if start and start.text_hash not in (None, exact_hash(task.text)):
         marked = sum(item.get("from_name") == config.control for item in annotation.result or ())
-        if not regions or len(regions) < marked or not all(r.is_as_quoted for r in regions):
+        if not regions or len(regions) < marked or any(r.misquote for r in regions):
             return None
         start = None
     complete_for = completeness.types_of(annotation)

@@ -5,10 +5,13 @@ annotations; so however long it takes, it cannot put an old model over a newer o
 """
 
 import shutil
+from contextlib import suppress
+from pathlib import Path
 
 from ls_backend.backend import Backend
 from ls_backend.jobs.queue import request_round
-from ls_backend.rounds.reading import look
+from ls_backend.jobs.run import Cancelled
+from ls_backend.rounds.reading import Snapshot, look
 from ls_backend.rounds.workspace import Workspace
 from model.corpus import is_held_out
 from model.evaluation import FEWEST_HELD_OUT, scorable
@@ -22,22 +25,33 @@ def run_finetune(backend: Backend, studio_id: int, progress: StageProgress) -> s
     """Says in a sentence what came of it."""
     workspace = Workspace.connected(backend, studio_id)
     progress("reading", 0, 1)
-    snapshot, settings = look(workspace), backend.settings
-    documents, types = snapshot.documents, snapshot.types
-    held_out = sum(len(scorable(d, d.events or ())) for d in documents if is_held_out(d))
+    snapshot = look(workspace)
+    held_out = sum(len(scorable(d, d.events or ())) for d in snapshot.documents if is_held_out(d))
     if held_out < FEWEST_HELD_OUT:
         return (
             f"A fine-tuned encoder is judged on {FEWEST_HELD_OUT} held-out mentions or more, and "
             f"there are {held_out}: label about {5 * (FEWEST_HELD_OUT - held_out)} more mentions."
         )
-    preset, home = PRESETS[settings.eventscout_finetune_preset], backend.folder(workspace.project)
+    scratch = backend.folder(workspace.project) / "tuning"
+    # A run that dies leaves its checkpoint there. One that is cancelled must not.
+    outcome = "The round was cancelled."
+    with suppress(Cancelled):
+        outcome = _tune(workspace, snapshot, scratch, progress)
+    shutil.rmtree(scratch, ignore_errors=True)
+    return outcome
+
+
+def _tune(workspace: Workspace, snapshot: Snapshot, scratch: Path, progress: StageProgress) -> str:
+    backend, settings = workspace.backend, workspace.backend.settings
+    documents, types = snapshot.documents, snapshot.types
+    preset = PRESETS[settings.eventscout_finetune_preset]
     folder = finetune(
         documents,
         preset.encoder or settings.eventscout_encoder,
         types=types,
         settings=preset.settings,
         tuning=preset.tuning,
-        scratch=home / "tuning",
+        scratch=scratch,
         progress=progress,
     )
     # The rival learns from the same annotations, so that only the encoders differ.
@@ -46,14 +60,13 @@ def run_finetune(backend: Backend, studio_id: int, progress: StageProgress) -> s
         *(train(documents, e, types=types, progress=progress) for e in encoders)
     )
     if contest.is_won:
-        kept = home / "encoders" / folder.name
+        kept = scratch.parent / "encoders" / folder.name
         kept.parent.mkdir(exist_ok=True)
         with workspace.decision_lock:
             if not kept.exists():
                 folder.rename(kept)
             workspace.update_tuning(encoder=kept.name, base=settings.eventscout_encoder)
-        request_round(backend.store, studio_id, delay=0)
-    shutil.rmtree(home / "tuning")
+        request_round(backend.store, workspace.project.studio_id, delay=0)
     verdict = (
         "won, and rounds now build on it" if contest.is_won else "did not win, and is not used"
     )

@@ -117,7 +117,8 @@ class Start(OfProject, Base):
     round: Mapped[int | None]
     events: Mapped[list[Json]]
     text_hash: Mapped[int | None] = mapped_column(BigInteger)
-    """Of the task's text when the annotation was first read. Its offsets are into that text."""
+    """Of the task's text when we first read the annotation as last saved, which is `saved_at`."""
+    saved_at: Mapped[float | None]
 
 
 class Action(Base):

@@ -43,12 +43,11 @@ class VectorFile:
     def _connect(self) -> sqlite3.Connection:
         if self._connection is None:
             wait = 0 if self._hasty else 30
-            connection = sqlite3.connect(self._path, wait, check_same_thread=False)
-            connection.executescript(
+            self._connection = sqlite3.connect(self._path, wait, check_same_thread=False)
+            self._connection.executescript(
                 "PRAGMA journal_mode=DELETE; PRAGMA synchronous=OFF;"
                 "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, value BLOB)"
             )
-            self._connection = connection
         return self._connection
 
     @contextmanager
@@ -57,6 +56,8 @@ class VectorFile:
             try:
                 yield
             except sqlite3.Error as error:
+                if self._connection:
+                    self._connection.close()
                 self._connection = None
                 if is_damage(error) and not self._hasty:
                     log.warning("%s is damaged, and will be rebuilt", self._path)

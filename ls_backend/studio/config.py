@@ -158,7 +158,7 @@ def parse_config(xml: str, control: str | None = None) -> Config:
             "Eventscout needs <Text>, <Paragraphs> or <HyperText>."
         )
     value = target.attributes.get("value", "")
-    if not re.fullmatch(r"\$[^\s$]+", value):
+    if not re.fullmatch(r"\$[^\s$\[]+", value):
         raise EventscoutError(
             f'<{target.kind} name="{target.name}"> must show one task field, as in value="$text".'
         )

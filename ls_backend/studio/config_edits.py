@@ -27,8 +27,8 @@ COLOURS = (
 def with_new_type(xml: str, control: str | None = None) -> str:
     """The config with the `New type` label, and the box in which annotators name such a span."""
     root = parse_tags(xml)
-    shown = [tag for tag in root.find(*SURFACES) if tag.name != LINK]
-    if not root.find(*CONTROLS) and len(texts := root.find("Text") or shown) == 1:
+    shown = [tag for tag in root.find(*SURFACES) if tag.attributes.get("value", "").startswith("$")]
+    if not root.find(*CONTROLS) and len(texts := shown) == 1:
         control_kind = SURFACES[texts[0].kind]
         labels = f'<{control_kind} name="eventscout_trigger" toName={quoteattr(texts[0].name)}/>'
         xml = _insert(xml, texts[0].start, labels + _line_break(xml, texts[0]))

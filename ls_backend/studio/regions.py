@@ -23,8 +23,8 @@ class Region:
     by_hand: bool = False
     """Whether the annotator drew or changed it, as opposed to accepting a pre-label."""
     round: int | None = None
-    is_as_quoted: bool = True
-    """False if the words that Label Studio noted for it are others than those at its offsets."""
+    misquote: str = ""
+    """The words that Label Studio noted for it, if others stand at its offsets."""
 
 
 def labels_key(value: Json) -> str:
@@ -47,9 +47,10 @@ def read_regions(
         span = read_span(item["value"], text) if item.get("from_name") == control else None
         if span is None or not text[slice(*span)].strip():
             continue
-        as_quoted = quotes(item["value"].get("text"), text[slice(*span)])
+        noted = item["value"].get("text")
+        misquote = "" if quotes(noted, text[slice(*span)]) else str(noted)
         start, end = trim(text, *span)
-        meta = item.get("meta") or {}
+        meta = item["meta"] if isinstance(item.get("meta"), dict) else {}
         cluster, made_in = (
             meta[k] if isinstance(meta.get(k), int) else None for k in ("cluster", "round")
         )
@@ -57,13 +58,13 @@ def read_regions(
             event = Event(type=labels.get(stored, stored), start=start, end=end, cluster=cluster)
             typed = names.get(item.get("id"), "") if event.type == NEW_TYPE else ""
             by_hand = item.get("origin") in ("manual", "prediction-changed")
-            regions.append(Region(str(item.get("id")), event, typed, by_hand, made_in, as_quoted))
+            regions.append(Region(str(item.get("id")), event, typed, by_hand, made_in, misquote))
     return regions
 
 
 def quotes(quoted: object, words: str) -> bool:
-    """But for spacing. Label Studio may note nothing, and writes a line break as backslash, n."""
-    one, other = (re.sub(r"\s|\\[nrt]", "", own) for own in (str(quoted or ""), words))
+    """In letters and digits. Label Studio may note nothing, and garbles a line break."""
+    one, other = (re.sub(r"\\[nrt]|\W", "", own) for own in (str(quoted or ""), words))
     return one in ("", other)
 
 

@@ -228,6 +228,11 @@ class Wiring:
                 "USE_DEFAULT_BANNED_SUBNETS=false and a USER_ADDITIONAL_BANNED_SUBNETS that leaves "
                 "this one out (docs/connect.md has the list), then connect again."
             )
+        if "valid URL" in str(error):
+            return EventscoutError(
+                f"Label Studio takes no webhook to {self.url}: give EVENTSCOUT_BACKEND_URL an IP "
+                "address, or a host name with a dot in it."
+            )
         if "valid ML backend" in str(error) and "401" in str(error):
             return EventscoutError(self._wrong_credentials)
         if "health check failed" in str(error):

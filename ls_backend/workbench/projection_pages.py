@@ -72,7 +72,7 @@ def register(pages: Blueprint) -> None:
         listed = [own for group in page.items for own in group]
         texts = workspace().mirror.texts(t for own in listed for t in (own.task, own.seed_task))
         if listed:
-            workspace().reviewed_index(number)
+            workspace().index(number).keep_for_review("projections")
         return render_template(
             "projections.html",
             counts=counts,

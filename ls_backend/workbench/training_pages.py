@@ -65,7 +65,7 @@ def register(pages: Blueprint) -> None:
         }
         page = paged(_numbers(), 15)
         wanted = request.args.get("round", project.published, int)
-        chosen = next(iter(_rounds(Round.number == min(wanted or 0, 2**31))), None)
+        chosen = next(iter(_rounds(Round.number == abs(wanted or 0) % 2**31)), None)
         by_type = (
             {name: Counts(**own) for name, own in chosen.figures["by_type"].items()}
             if chosen

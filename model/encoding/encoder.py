@@ -170,10 +170,18 @@ class Encoder:
             yield from zip(batch, np.split(pack(sums), ends[:-1]), strict=True)
 
     def _sums_float(self, windows: list[Window]) -> Iterator[tuple[list[Window], Array]]:
-        for batch in by_length(windows, 1024 if self.device.type == "cpu" else 16384):
-            with torch.inference_mode():
-                sums = self.states(batch).numpy()
-            yield batch, sums
+        waiting = list(by_length(windows, 1024 if self.device.type == "cpu" else 8192))
+        while waiting:
+            batch = waiting.pop()
+            try:
+                with torch.inference_mode():
+                    sums = self.states(batch).numpy()
+            except torch.OutOfMemoryError:
+                if len(batch) == 1:
+                    raise
+                waiting += batch[: len(batch) // 2], batch[len(batch) // 2 :]
+            else:
+                yield batch, sums
 
     def _sums_int8(self, windows: list[Window]) -> Iterator[tuple[list[Window], Array]]:
         """The threads run no Python of their own, so they never wait for one another."""

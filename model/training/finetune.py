@@ -12,7 +12,7 @@ from pathlib import Path
 
 from safetensors import SafetensorError
 
-from model.corpus import Document, is_held_out, text_hash
+from model.corpus import Document, is_reserved, text_hash
 from model.detector import Detector
 from model.encoding.encoder import Encoder
 from model.errors import EventscoutError
@@ -99,12 +99,12 @@ def finetune(
 
 def _split(documents: Sequence[Document]) -> tuple[list[Document], list[Document], list[Document]]:
     """All that training may see; the labelled part of that; and a tenth to stop early by."""
-    held_out = {text_hash(document.text) for document in documents if is_held_out(document)}
     validation = [d for d in documents if d.is_annotated and text_hash(d.text) % 10 == 1]
     if sum(len(document.events or ()) for document in validation) < FEWEST_HELD_OUT // 2:
         validation = []
-    hidden = held_out | {text_hash(document.text) for document in validation}
-    visible = [document for document in documents if text_hash(document.text) not in hidden]
+    hidden = {text_hash(document.text) for document in validation}
+    # A text with only a verdict on it will be held out as soon as somebody annotates it.
+    visible = [d for d in documents if text_hash(d.text) not in hidden and not is_reserved(d.text)]
     labelled = [document for document in visible if document.events is not None]
     if not any(document.events for document in labelled):
         raise EventscoutError("There is no labelled mention to fine-tune on: label some first.")

@@ -58,7 +58,8 @@ class Tuner:
         self._on_cuda = self.encoder.device.type == "cuda"
         wide = self._on_cuda and torch.cuda.is_bf16_supported(including_emulation=False)
         self._half = torch.bfloat16 if wide or not self._on_cuda else torch.float16
-        self._scaler = torch.GradScaler("cuda", enabled=self._half == torch.float16)
+        # GradScaler cannot serve an optimiser that also holds weights on the CPU.
+        self._scale = 1024.0 if self._half == torch.float16 else 1.0
 
     def run_epoch(self, epoch: int, progress: Progress) -> None:
         """`epoch` counts from 0, and alone decides the order and the learning rate."""
@@ -72,12 +73,21 @@ class Tuner:
             while not self._gather_gradients(batch):
                 self._passes *= 2
                 log.warning("Out of memory: going on with %d passes a step", self._passes)
-            self._scaler.unscale_(self.optimiser)
-            nn.utils.clip_grad_norm_(self._weights, 1)
-            self._scaler.step(self.optimiser)
-            self._scaler.update()
+            self._step()
             progress(step + 1, total)
+        self.optimiser.zero_grad()
         self.encoder.layers.eval()
+
+    def _step(self) -> None:
+        """The encoder's gradients are scaled, so that float16 keeps the small ones."""
+        if not nn.utils.clip_grad_norm_(self._weights, self._scale).isfinite():
+            self._scale = max(1, self._scale / 2)
+            return
+        if self._scale > 1:
+            for weight in self._weights:
+                if weight.grad is not None:
+                    weight.grad /= self._scale
+        self.optimiser.step()
 
     def _batches(self) -> list[list[Window]]:
         order = [self._windows[index] for index in torch.randperm(len(self._windows)).tolist()]
@@ -94,7 +104,7 @@ class Tuner:
         try:
             for start in range(0, len(batch), size):
                 loss = self._loss(batch[start : start + size]) * share
-                self._scaler.scale(loss.to(self.encoder.device)).backward()
+                loss.backward()
         except RuntimeError as error:
             if "out of memory" not in str(error) and "allocate memory" not in str(error):
                 raise
@@ -106,12 +116,13 @@ class Tuner:
             return False
         prior = self.network.settings.alpha * terms.prior(self.network) / len(self._lessons)
         if prior.requires_grad:
-            self._scaler.scale(prior.to(self.encoder.device)).backward()
+            prior.backward()
         return True
 
     def _loss(self, windows: list[Window]) -> Tensor:
         with torch.autocast(self.encoder.device.type, self._half, enabled=self._on_cuda):
             states = self.encoder.states(windows)
+        states.register_hook(lambda gradient: gradient * self._scale)
         rows = self._rows(windows)
         taught = self._lesson_of[rows] >= 0
         batch = self._lessons[self._lesson_of[rows[taught]]]

@@ -96,9 +96,9 @@ def test_import_adds_labels_keeps_overlaps_and_can_run_twice(stack, tmp_path):
     twice = twice.model_validate(twice.model_dump() | {"events": [*twice.events, *other]})
     projected = SEEDS[0].model_copy(update={"complete_for": []})
     said = import_lines(stack, project, [twice, projected], tmp_path / "a.jsonl")
-    assert "Added the labels =1+1." in said
+    assert "Added to the config: =1+1." in said
     assert "1 of them annotated" in said
-    assert "1 texts have only partial" in said
+    assert "1 texts have partial" in said
     assert "Imported 0 tasks" in import_lines(stack, project, [twice], tmp_path / "a.jsonl")
     stack.settle(project)
 

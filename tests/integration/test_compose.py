@@ -1,4 +1,7 @@
 import json
+from urllib.parse import urlsplit
+
+from django.core.validators import URLValidator
 
 from tests.support.compose import DOCKER, compose_config
 
@@ -17,3 +20,10 @@ def test_only_label_studio_and_the_backend_are_published_and_on_loopback(tmp_pat
     assert services["gpu-worker"]["profiles"] == ["gpu"]
     assert (tmp_path / ".env").stat().st_mode & 0o077 == 0
     assert "\nUSER eventscout\n" in (DOCKER / "Dockerfile").read_text()
+
+
+def test_label_studio_would_accept_the_backends_name_for_a_webhook(tmp_path):
+    backend = json.loads(compose_config(tmp_path).stdout)["services"]["backend"]
+    url = backend["environment"]["EVENTSCOUT_BACKEND_URL"]
+    URLValidator()(f"{url}/webhook")
+    assert urlsplit(url).hostname in backend["networks"]["default"]["aliases"]

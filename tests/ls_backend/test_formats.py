@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from ls_backend.files.read import read_documents
 from ls_backend.files.write import WRITERS
+from ls_backend.importing import as_submitted
 from ls_backend.studio.surfaces import BREAK, plain_text, read_span, write_span
 from model.corpus import Document, Event
 from model.errors import EventscoutError
@@ -93,7 +94,31 @@ def test_the_text_field_is_found(read, name, content):
 
 
 def test_a_quotation_in_a_tsv_stays_as_it_is(read):
-    assert read("a.tsv", 'id\ttext\n1\t"Go," he said.\n') == [('"Go," he said.', None)]
+    texts = ['"Go, he said.', "They went.", 'It ends."', '"Go," he said.']
+    content = "id\ttext\n" + "".join(f"{n}\t{text}\n" for n, text in enumerate(texts))
+    assert read("a.tsv", content) == [(text, None) for text in texts]
+
+
+def test_annotations_of_something_else_leave_a_text_unlabelled(read):
+    row = {"id": 1, "annotation_id": 2, "text": "Fine.", "sentiment": "Good"}
+    task = {"data": row, "annotations": [{"result": [{"value": {"choices": ["Good"]}}]}]}
+    assert (
+        read("a.json", json.dumps([row])) == read("a.json", json.dumps([task])) == [("Fine.", None)]
+    )
+
+
+def test_rows_of_one_task_join_and_others_with_its_id_do_not(read):
+    other = {"id": 1, "annotation_id": 9, "body": "Another text, from another export.", "title": ""}
+    assert read("a.json", json.dumps([FLAT[0], other, FLAT[0]])) == [FOUND[0], (other["body"], [])]
+
+
+def test_predictions_and_disputes_are_never_imported_as_annotations():
+    event = {"type": "A", "start": 0, "end": 1}
+    settled, empty = Document(text="a", events=[event]), Document(text="b", events=[])
+    disputed = Document(text="c", events=[], disputed=[{"start": 0, "end": 1}])
+    guessed = Document(text="d", events=[event | {"score": 0.9}])
+    assert [d.is_annotated for d in as_submitted([settled, empty, disputed])] == [True, True, False]
+    assert not any(d.is_annotated for d in as_submitted([guessed, empty]))
 
 
 @pytest.mark.parametrize(
@@ -108,6 +133,7 @@ def test_a_quotation_in_a_tsv_stays_as_it_is(read):
             as_csv(FLAT).replace("Calm.,Nothing to report today,", "a,b,[{"),
             "line 4: 'label'",
         ),
+        ("a.tsv", "News\t\nid\ttext\n1\tOne two\n", "line 2: this row names the columns"),
         ("a.conll", "War O\nbroke\n", "line 2: expected a token"),
         (
             "a.json",
@@ -117,7 +143,7 @@ def test_a_quotation_in_a_tsv_stays_as_it_is(read):
         ("a.json", "[" * 100_000, "nested too deeply"),
         ("a.jsonl", '{"text": "\\ud83d"}', "half of an emoji"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_bad_record_is_named(read, name, content, cause):
     with pytest.raises(EventscoutError, match=cause):
@@ -129,6 +155,8 @@ def test_conll_in_label_studios_form_and_in_others(read):
     ours += "broke -X- _ B-A b\r\nout -X- _ I-A b\r\n\r\n\r\nO -X- _ O"
     assert read("a.conll", ours) == [("War broke out", [("broke out", "A b")]), ("O", [])]
     others = "hit VBD S-A\nran VBD I-B\noff RP E-B\nran VBD I-B\n\n军\tO\n袭\tB-A\n击\tI-A\n"
+    numbered = "# id = 1\n1\tNew York\tB-A\tNNP\n2\tfell\tO\tVBD\n"
+    assert read("a.conll", numbered) == [("New York fell", [("New York", "A")])]
     assert read("a.conll", others) == [
         ("hit ran off ran", [("hit", "A"), ("ran off", "B"), ("ran", "B")]),
         ("军袭击", [("袭击", "A")]),
@@ -142,7 +170,7 @@ def test_brat_events_with_their_roles(tmp_path, line_end, shift):
     marks = [
         f"T1\tGroup {6 + shift} {12 + shift}\tRebels",
         f"T2\tAttack {13 + shift} {21 + shift}\tattacked",
-        "E1\tAttack:T2 Agent2:T1",
+        "E1\tAttack:T2 Agent:T1 Agent2:T1",
         "A1\tNegated E1",
     ]
     (tmp_path / "a.ann").write_bytes(line_end.join(marks).encode())

@@ -4,7 +4,7 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 
 from ls_backend.backend import Backend
 from ls_backend.demo.corpus import built_in, fully_labelled
@@ -16,7 +16,7 @@ from ls_backend.rounds import scoring, tuning
 from ls_backend.rounds.publishing import QUEUE_LENGTH
 from ls_backend.rounds.reading import look
 from ls_backend.rounds.workspace import Workspace
-from ls_backend.store.tables import Offer
+from ls_backend.store.tables import Offer, Round
 from model.corpus import Document
 from model.errors import EventscoutError
 from model.evaluation import Counts
@@ -119,6 +119,16 @@ def test_rounds_build_on_a_fine_tuned_encoder_only_if_it_wins(
         moved = shutil.move(backend.settings.model_dir, tmp_path_factory.mktemp("moved"))
         backend.settings.model_dir = type(backend.settings.model_dir)(moved)
         assert pre_labels(backend) == [("Attack", 2)]
+
+
+def test_a_lead_can_go_back_to_the_original_encoder_though_it_is_worse(backend, monkeypatch):
+    backend.studio = StandIn(fully_labelled()[:240])
+    run(backend)
+    monkeypatch.setattr("ls_backend.rounds.gate.is_clearly_worse", lambda *_: True)
+    assert "not published" in run(backend, forced=True)
+    with backend.store.begin() as session:
+        session.execute(update(Round).values(figures={"encoder": "encoder-tuned"}))
+    assert run(backend, forced=True) == "Round 3 is published."
 
 
 def test_files_and_predictions_stop_growing_with_the_rounds(backend, monkeypatch):

@@ -45,7 +45,7 @@ class ComposeStack(Stack):
         text = compose_config(folder).stdout.replace("127.0.0.0/8,", "")
         text = re.sub(r'(?<=[":])(5432|6379|8080|9090)(?=["/])', lambda m: str(ports[m[1]]), text)
         text = re.sub(
-            r"(?<=[/@])(postgres|redis|label-studio|backend)(?=:\d{4,})", "127.0.0.1", text
+            r"(?<=[/@])(postgres|redis|label-studio|backend.internal)(?=:\d{4,})", "127.0.0.1", text
         )
         text = text.replace('"0.0.0.0"', '"127.0.0.1"')
         text = text.replace('"POSTGRE_HOST": "postgres"', '"POSTGRE_HOST": "127.0.0.1"')

@@ -14,6 +14,7 @@ def upgrade() -> None:
         "projects", sa.Column("deleted", sa.Boolean(), nullable=False, server_default=sa.false())
     )
     op.add_column("starts", sa.Column("text_hash", sa.BigInteger(), nullable=True))
+    op.add_column("starts", sa.Column("saved_at", sa.Double(), nullable=True))
     with op.batch_alter_table("jobs") as jobs:
         jobs.add_column(sa.Column("kind", sa.String(), nullable=False, server_default="round"))
         jobs.drop_constraint(op.f("uq_jobs_studio_id_slot"), type_="unique")
