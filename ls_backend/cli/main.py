@@ -2,7 +2,7 @@ import sys
 
 import typer
 
-from ls_backend.cli import expanding, on_files, on_projects
+from ls_backend.cli import expanding, on_files, on_projects, training
 from model.errors import EventscoutError
 
 app = typer.Typer(
@@ -15,6 +15,7 @@ app = typer.Typer(
     rich_markup_mode="markdown",
 )
 app.add_typer(on_projects.commands)
+app.add_typer(training.commands)
 app.add_typer(on_files.commands)
 app.add_typer(expanding.commands)
 

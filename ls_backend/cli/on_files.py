@@ -1,21 +1,16 @@
 """The commands that work on files and need no Label Studio."""
 
 import json
-import shutil
 from collections import Counter
-from dataclasses import asdict, replace
-from functools import partial
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ls_backend.cli.display import print_table, say, stages, tracked
-from ls_backend.files.read import FORMATS, read_documents, read_names
-from ls_backend.studio.config import name_key
+from ls_backend.files.read import FORMATS, read_documents
 from model.corpus import NEW_TYPE, Document
-from model.errors import EventscoutError
-from model.settings import DEFAULT_ENCODER, PRESETS, PresetName
 
 commands = typer.Typer()
 
@@ -26,106 +21,6 @@ TextField = Annotated[str | None, typer.Option(help="The field that holds the te
 LabelsTag = Annotated[
     str | None, typer.Option(help="The Labels tag of the event types, if unclear.")
 ]
-
-
-@commands.command()
-def train(
-    files: Annotated[
-        list[Path], typer.Argument(help="Labelled texts. Unlabelled ones join the pool.")
-    ],
-    out: Annotated[Path, typer.Option(help="The model folder to write.")],
-    pool: Annotated[Path | None, typer.Option(help="More texts; their events are ignored.")] = None,
-    labels: Annotated[Path | None, typer.Option(help="More type names, one a line.")] = None,
-    encoder: Annotated[
-        str | None,
-        typer.Option(
-            envvar="EVENTSCOUT_ENCODER",
-            help="A Hugging Face name or folder.",
-            show_default=DEFAULT_ENCODER,
-        ),
-    ] = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
-    finetune: Annotated[
-        bool, typer.Option("--finetune", help="Train the encoder too. It wants a GPU.")
-    ] = False,
-    preset: Annotated[
-        PresetName, typer.Option(help="`paper` fine-tunes bert-large-cased as the paper does.")
-    ] = "default",
-    text_field: TextField = None,
-    labels_tag: LabelsTag = None,
-) -> None:
-    """Run a round on files.
-
-    Example: `eventscout train labelled.jsonl --pool news.txt --out my-model`
-    """
-    options = {"text_field": text_field, "labels_tag": labels_tag}
-    documents = [document for path in files for document in read_documents(path, **options)]
-    known = {document.text for document in documents}
-    if pool:
-        documents += [
-            Document(text=d.text) for d in read_documents(pool, **options) if d.text not in known
-        ]
-    names = read_names(labels) if labels else []
-    if not any(document.text.strip() for document in documents):
-        raise EventscoutError("There is no text to train on: give a file that holds some.")
-
-    from model.encoding.encoder import Encoder
-    from model.storage import TUNED_ENCODER, check_destination, save_detector
-    from model.training import trainer
-
-    check_destination(out)
-    types = trainer.types_in(documents)
-    used = {name_key(name) for name in (*types, NEW_TYPE)}
-    types = [
-        *{name_key(name): name for name in names if name_key(name) not in used}.values(),
-        *types,
-    ]
-    chosen = PRESETS[preset]
-    encoder, settings = (
-        encoder or chosen.encoder or DEFAULT_ENCODER,
-        replace(chosen.settings, seed=seed),
-    )
-    with stages() as progress:
-        fit = partial(trainer.train, documents, types=types, settings=settings, progress=progress)
-        trained = fit(Encoder(encoder, {}))
-        scratch = out.resolve().with_name(f".{out.resolve().name}.checkpoint")
-        if finetune or preset != "default":
-            from model.training import finetune as tuning
-
-            folder = tuning.finetune(
-                documents,
-                encoder,
-                types=types,
-                settings=settings,
-                tuning=chosen.tuning,
-                scratch=scratch,
-                progress=progress,
-            )
-            rival = fit(Encoder(str(folder), {}))
-            contest = tuning.Contest.between(rival, trained)
-            if contest.is_won or not contest.is_fair:
-                trained = rival
-                rival.detector.encoder.name = str(
-                    shutil.copytree(folder, out / folder.name, dirs_exist_ok=True)
-                )
-            say(
-                f"The fine-tuned encoder is {'used' if trained is rival else 'not used'}. "
-                f"{contest if contest.is_fair else 'Too few mentions are held out to judge it.'}"
-            )
-    save_detector(trained.detector, out)
-    unused = {*out.resolve().glob(f"{TUNED_ENCODER}*")} - {
-        Path(trained.detector.encoder.name).resolve()
-    }
-    for folder in (*unused, *[scratch] * (finetune or preset != "default")):
-        shutil.rmtree(folder, ignore_errors=True)
-    labelled, clusters = (
-        sum(d.events is not None for d in documents),
-        len(trained.detector.clusters),
-    )
-    say(
-        f"Wrote {out}: {len(types)} types and {clusters} clusters, from {labelled} labelled "
-        f"texts and {len(documents) - labelled} in the pool."
-    )
 
 
 @commands.command()

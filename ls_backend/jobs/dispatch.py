@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 RECHECK_SECONDS = 600
 """Webhooks get lost, and some edits send none, so every project is read this often anyway."""
-SILENCE_SECONDS = 15
+SILENCE_SECONDS = 12
 
 
 class Dispatcher:

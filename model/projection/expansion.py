@@ -17,7 +17,8 @@ from model.encoding.space import Space
 from model.encoding.table import TokenTable
 from model.hooks import StageProgress
 from model.projection.alignment import Place, carry, roles_of, structures_at
-from model.projection.neighbours import Link, Mention, Neighbourhood
+from model.projection.candidates import Mention
+from model.projection.neighbours import Link, Neighbourhood
 from model.projection.parser import Parser
 from model.projection.settings import Expansion
 from model.settings import Settings

@@ -3,13 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from model.corpus import NEW_TYPE, Document, Event, Span, text_hash
+from model.corpus import Document, Event
 from model.detector import chunks
 from model.encoding.encoder import Encoder
 from model.encoding.names import Names
@@ -17,28 +16,10 @@ from model.encoding.space import Space, Vectors
 from model.encoding.table import TokenTable
 from model.hooks import Progress
 from model.network.ssvqvae import EVENT_CUES, NAME_WEIGHTS
+from model.projection.candidates import Key, Mention, Uses, gather, is_open, key_of, says_no
 from model.projection.settings import Expansion
 from model.text.lexicon import lexicon, relatives
-from model.text.tokens import covering, tokenize
 from model.text.words import ENGLISH, describe
-
-Key = tuple[str, ...]
-"""A trigger's lemmas."""
-
-LEAST_CANDIDATES, CANDIDATES_PER_PROJECTION, KIN_CANDIDATES = 100, 10, 20
-"""Only so many uses of a trigger, or of a word akin to one, are ever encoded."""
-MOST_EVIDENCE = 300
-
-
-class Mention(NamedTuple):
-    document: int
-    start: int
-    end: int
-    key: Key
-
-    @property
-    def span(self) -> Span:
-        return Span(start=self.start, end=self.end)
 
 
 class Link(NamedTuple):
@@ -51,62 +32,24 @@ class Link(NamedTuple):
     """1 for the seed's own lemmas, and less for another verb's."""
 
 
-class Lemmas:
-    """Finds triggers in texts without an encoder, which is what makes a large pool practical."""
+@dataclass
+class Evidence:
+    """The uses of the seeds' words, and what the encoder and the lexicon make of each."""
 
-    def __init__(self, keys: Sequence[Key], language: str) -> None:
-        self._language, self._by_first = language, defaultdict[str, list[Key]](list)
-        for key in sorted(keys, key=len, reverse=True):
-            self._by_first[key[0]].append(key)
-
-    def find(self, number: int, text: str) -> Iterator[Mention]:
-        """The longest trigger that starts at each word."""
-        tokens = tokenize(text)
-        lemmas = tuple(describe(text[start:end], self._language).lemma for start, end in tokens)
-        for at, lemma in enumerate(lemmas):
-            for key in self._by_first.get(lemma, ()):
-                if lemmas[at : at + len(key)] == key:
-                    yield Mention(number, tokens[at][0], tokens[at + len(key) - 1][1], key)
-                    break
-
-
-def key_of(text: str, span: Span, language: str) -> Key:
-    tokens = tokenize(text)
-    own = covering(text, tokens, span.start, span.end)
-    return tuple(describe(text[slice(*tokens[index])], language).lemma for index in own)
-
-
-def says_no(document: Document, span: Span, name: str) -> bool:
-    """Whether people have said that the span is not of this type."""
-    if any(span.overlaps(r) and r.type in (name, NEW_TYPE) for r in document.rejected):
-        return True
-    given = {event.type for event in document.events or () if span.overlaps(event)}
-    if name in given or any(map(span.overlaps, document.disputed)):
-        return False
-    return bool(given - {NEW_TYPE}) or document.is_complete_for(name)
-
-
-def is_open(document: Document, span: Span, name: str) -> bool:
-    """Whether a projection may land here: nobody has labelled it, or turned it down."""
-    confirmed = (event for event in document.events or () if event.weight == 1)
-    return not (any(map(span.overlaps, confirmed)) or says_no(document, span, name))
-
-
-class Views:
-    """What the encoder and the lexicon make of some mentions."""
-
-    def __init__(
-        self, rows: dict[Mention, int], types: list[str], contexts: Tensor, priors: Tensor
-    ) -> None:
-        self._rows, self._types, self._contexts, self._priors = rows, types, contexts, priors
+    labelled: Uses
+    candidates: Uses
+    types: list[str]
+    rows: dict[Mention, int]
+    all_contexts: Tensor
+    all_priors: Tensor
 
     def contexts(self, mentions: Sequence[Mention]) -> Tensor:
-        return self._contexts[[self._rows[mention] for mention in mentions]].float()
+        return self.all_contexts[[self.rows[mention] for mention in mentions]].float()
 
     def priors(self, mentions: Sequence[Mention], name: str) -> Tensor:
         """In log odds: how much each looks like an event, and fits the type's name."""
-        rows = [self._rows[mention] for mention in mentions]
-        return self._priors[rows, self._types.index(name)].float()
+        rows = [self.rows[mention] for mention in mentions]
+        return self.all_priors[rows, self.types.index(name)].float()
 
 
 @dataclass
@@ -127,80 +70,68 @@ class Neighbourhood:
     ) -> list[Link]:
         """Up to `most` for each seed, which is the number of a document and one of its events.
 
-        Every labelled use of the seed's lemmas, and of the target's, votes by exp(cos / τ) for the
-        type or against it. One more vote against, of fixed size, keeps a lone seed modest.
         A target gains by looking more like an event of that name than seeds usually do, unless
         its seed is to be `aligned`, which is better evidence.
         """
-        sources = [
-            Mention(n, e.start, e.end, key_of(self.documents[n].text, e, self.language))
-            for n, e in seeds
-        ]
-        groups: dict[tuple[Key, str], list[int]] = defaultdict(list)
-        for index, (source, (_, event)) in enumerate(zip(sources, seeds, strict=True)):
-            if source.key:
-                groups[source.key, event.type].append(index)
-        kin = self._kin({key for key, _ in groups})
-        demand = Counter[Key]()
-        for (key, _), own in groups.items():
+        groups: dict[tuple[Key, str], dict[int, Mention]] = defaultdict(dict)
+        for index, (number, event) in enumerate(seeds):
+            if key := key_of(self.documents[number].text, event, self.language):
+                groups[key, event.type][index] = Mention(number, event.start, event.end, key)
+        kin, demand = self._kin({key for key, _ in groups}), Counter[Key]()
+        by_type: dict[str, list[Mention]] = defaultdict(list)
+        for (key, name), own in groups.items():
             demand.update(dict.fromkeys(kin[key], 0) | {key: len(own) * self.settings.neighbours})
-        labelled, candidates = self._gather(demand)
-        everything = [m for found in (labelled, candidates) for own in found.values() for m in own]
-        names = sorted({name for _, name in groups})
-        views = self._views([*sources, *everything], names, progress)
-        priors: dict[str, list[Tensor]] = defaultdict(list)
-        for (_, name), own in groups.items():
-            priors[name].append(views.priors([sources[i] for i in own], name))
-        overall = torch.cat([torch.zeros(0), *chain(*priors.values())]).mean()
+            by_type[name] += own.values()
+        evidence = self._evidence(by_type, demand, progress)
+        priors = {name: evidence.priors(own, name) for name, own in by_type.items()}
+        overall = torch.cat([torch.zeros(0), *priors.values()]).mean()
 
         links: list[Link] = []
         for (key, name), own in groups.items():
-            ours, everyone = views.contexts([sources[i] for i in own]), list[Mention]()
-            scores, shifts, is_starved = [], [], True
+            if not (found := list(self._reach([*own.values()], name, kin[key], evidence))):
+                continue
+            targets = [target for some, _, _ in found for target in some]
+            by_context = torch.cat([scores for _, scores, _ in found])
             # Halfway, so that a type with an unhelpful name still gets its projections.
-            usual = (overall + torch.cat(priors[name]).mean()) / 2
-            for other, kinship in kin[key].items():
-                targets = [
-                    m
-                    for m in candidates[other]
-                    if is_open(self.documents[m.document], m.span, name)
-                    and (other == key or self._is_verb(m))
-                ]
-                against = [
-                    m
-                    for lemmas in dict.fromkeys([key, other])
-                    for m in labelled[lemmas]
-                    if says_no(self.documents[m.document], m.span, name)
-                ]
-                if other == key:
-                    is_starved = not targets
-                if targets:
-                    points = views.contexts(targets)
-                    cosines = points @ ours.T, points @ views.contexts(against).T
-                    scores.append(self._scores(*cosines, kinship))
-                    stranger = (
-                        (other != key) * self.settings.stranger_odds * (1 if is_starved else -1)
-                    )
-                    shifts.append(views.priors(targets, name) - usual + stranger)
-                    everyone += targets
-            if everyone:
-                context = torch.cat(scores)
-                whole = (context.logit(1e-6) + torch.cat(shifts)[:, None]).sigmoid()
-                for column, seed in enumerate(own):
-                    ranking = (context if seed in aligned else whole)[:, column]
-                    best = ranking.topk(min(most, len(everyone)))
-                    links += (
-                        Link(seed, everyone[row], score, kin[key][everyone[row].key])
-                        for row, score in zip(
-                            best.indices.tolist(), best.values.tolist(), strict=True
-                        )
-                    )
+            shifts = torch.cat([odds for *_, odds in found]) - (overall + priors[name].mean()) / 2
+            whole = (by_context.logit(1e-6) + shifts[:, None]).sigmoid()
+            for column, seed in enumerate(own):
+                ranking = (by_context if seed in aligned else whole)[:, column]
+                scores, rows = (part.tolist() for part in ranking.topk(min(most, len(targets))))
+                for score, row in zip(scores, rows, strict=True):
+                    links.append(Link(seed, targets[row], score, kin[key][targets[row].key]))
         return links
+
+    def _reach(
+        self, seeds: list[Mention], name: str, kin: dict[Key, float], evidence: Evidence
+    ) -> Iterator[tuple[list[Mention], Tensor, Tensor]]:
+        """For the seeds' own word and then its kin: the open uses, their scores, their priors."""
+        key, ours, stranger = seeds[0].key, evidence.contexts(seeds), self.settings.stranger_odds
+        for other, kinship in kin.items():
+            targets = [
+                m
+                for m in evidence.candidates[other]
+                if is_open(self.documents[m.document], m.span, name)
+                and (other == key or self._is_verb(m))
+            ]
+            if not targets:
+                continue
+            against = [
+                m
+                for lemmas in dict.fromkeys([key, other])
+                for m in evidence.labelled[lemmas]
+                if says_no(self.documents[m.document], m.span, name)
+            ]
+            points = evidence.contexts(targets)
+            scores = self._scores(points @ ours.T, points @ evidence.contexts(against).T, kinship)
+            yield targets, scores, evidence.priors(targets, name) + stranger * (other != key)
+            stranger = -stranger if other == key else stranger
 
     def _scores(self, ours: Tensor, theirs: Tensor, kinship: float) -> Tensor:
         """[targets, seeds], from the targets' cosines with the seeds and with counter-evidence.
 
-        The chance that target and seed share a sense, times the type's share of the votes.
+        The chance that target and seed share a sense, times the type's share of the votes. Every
+        labelled use votes by exp(cos / τ), and one fixed vote against keeps a lone seed modest.
         """
         settings = self.settings
         prior = torch.full((len(ours), 1), settings.doubt)
@@ -237,38 +168,13 @@ class Neighbourhood:
                     kin[word,][other,] = kinship
         return kin
 
-    def _gather(self, demand: Counter[Key]) -> tuple[dict[Key, list[Mention]], ...]:
-        """The uses of each trigger: in texts where people have had a say, and in the pool."""
-        lemmas, met = Lemmas(list(demand), self.language), set()
-        labelled: dict[Key, list[Mention]] = {key: [] for key in demand}
-        candidates: dict[Key, list[Mention]] = {key: [] for key in demand}
-        room = {
-            key: max(LEAST_CANDIDATES, CANDIDATES_PER_PROJECTION * count)
-            if count
-            else KIN_CANDIDATES
-            for key, count in demand.items()
-        }
-        order = sorted(
-            (n >= self.pool_start, text_hash(d.text), n) for n, d in enumerate(self.documents)
-        )
-        for is_pool, digest, number in order:
-            document = self.documents[number]
-            mentions = list(lemmas.find(number, document.text))
-            if document.events is not None or document.rejected:
-                for mention in mentions:
-                    if document.rejected or len(labelled[mention.key]) < MOST_EVIDENCE:
-                        labelled[mention.key].append(mention)
-            # A copy of another text would use up a seed's neighbours and teach nothing.
-            if is_pool and digest not in met:
-                for mention in mentions:
-                    if len(candidates[mention.key]) < room[mention.key]:
-                        candidates[mention.key].append(mention)
-            met.add(digest)
-        return labelled, candidates
-
-    def _views(self, mentions: Sequence[Mention], types: list[str], progress: Progress) -> Views:
+    def _evidence(
+        self, seeds: dict[str, list[Mention]], demand: Counter[Key], progress: Progress
+    ) -> Evidence:
+        labelled, candidates = gather(self.documents, self.pool_start, demand, self.language)
+        groups, types = (*seeds.values(), *labelled.values(), *candidates.values()), sorted(seeds)
         by_text: dict[str, list[Mention]] = defaultdict(list)
-        for mention in dict.fromkeys(m for m in mentions if m.key):
+        for mention in dict.fromkeys(m for own in groups for m in own):
             by_text[self.documents[mention.document].text].append(mention)
         rows = {m: row for row, m in enumerate(m for own in by_text.values() for m in own)}
         contexts = torch.empty(len(rows), self.encoder.context_width, dtype=torch.half)
@@ -286,4 +192,4 @@ class Neighbourhood:
             )
             done += len(runs)
             progress(done, len(rows))
-        return Views(rows, types, contexts, priors)
+        return Evidence(labelled, candidates, types, rows, contexts, priors)

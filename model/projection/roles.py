@@ -7,8 +7,8 @@ from model.corpus import Document, Event
 from model.encoding.encoder import Encoder
 from model.encoding.space import Space
 from model.projection.alignment import Place, Structure, carry, roles_of, structures_at
+from model.projection.candidates import Key, key_of
 from model.projection.expansion import seeds_in
-from model.projection.neighbours import Key, key_of
 from model.projection.parser import Parser
 from model.projection.settings import Expansion
 from model.text.words import ENGLISH

@@ -4,8 +4,8 @@ import pytest
 from ls_backend.demo.corpus import fully_labelled, parse_marked
 from model.corpus import Document, Rejection, Seed, is_held_out
 from model.projection.alignment import Structure, align
+from model.projection.candidates import Mention
 from model.projection.expansion import Bid, _seed_by_seed, _settle, expand
-from model.projection.neighbours import Mention
 from model.projection.parser import Parser
 from model.projection.settings import Expansion
 from model.projection.structure import Dependent, Tree

@@ -1,0 +1,150 @@
+"""`train`: a round on files."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ls_backend.cli.display import say, stages
+from ls_backend.cli.on_files import LabelsTag, TextField
+from ls_backend.files.read import read_documents, read_names
+from ls_backend.studio.config import name_key
+from model.corpus import NEW_TYPE, Document
+from model.errors import EventscoutError
+from model.hooks import StageProgress
+from model.settings import DEFAULT_ENCODER, PRESETS, PresetName, Tuning
+
+if TYPE_CHECKING:
+    from model.training.trainer import Trained
+
+commands = typer.Typer()
+
+
+@commands.command()
+def train(
+    files: Annotated[
+        list[Path], typer.Argument(help="Labelled texts. Unlabelled ones join the pool.")
+    ],
+    out: Annotated[Path, typer.Option(help="The model folder to write.")],
+    pool: Annotated[Path | None, typer.Option(help="More texts; their events are ignored.")] = None,
+    labels: Annotated[Path | None, typer.Option(help="More type names, one a line.")] = None,
+    encoder: Annotated[
+        str | None,
+        typer.Option(
+            envvar="EVENTSCOUT_ENCODER",
+            help="A Hugging Face name or folder.",
+            show_default=DEFAULT_ENCODER,
+        ),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
+    finetune: Annotated[
+        bool, typer.Option("--finetune", help="Train the encoder too. It wants a GPU.")
+    ] = False,
+    preset: Annotated[
+        PresetName, typer.Option(help="`paper` fine-tunes bert-large-cased as the paper does.")
+    ] = "default",
+    text_field: TextField = None,
+    labels_tag: LabelsTag = None,
+) -> None:
+    """Run a round on files.
+
+    Example: `eventscout train labelled.jsonl --pool news.txt --out my-model`
+    """
+    options = {"text_field": text_field, "labels_tag": labels_tag}
+    documents = [document for path in files for document in read_documents(path, **options)]
+    known = {document.text for document in documents}
+    if pool:
+        documents += [
+            Document(text=d.text) for d in read_documents(pool, **options) if d.text not in known
+        ]
+    names = read_names(labels) if labels else []
+    if not any(document.text.strip() for document in documents):
+        raise EventscoutError("There is no text to train on: give a file that holds some.")
+
+    from model.encoding.encoder import Encoder
+    from model.storage import check_destination, save_detector
+    from model.training import trainer
+
+    check_destination(out)
+    types = trainer.types_in(documents)
+    used = {name_key(name) for name in (*types, NEW_TYPE)}
+    types = [
+        *{name_key(name): name for name in names if name_key(name) not in used}.values(),
+        *types,
+    ]
+    chosen = PRESETS[preset]
+    encoder, settings = (
+        encoder or chosen.encoder or DEFAULT_ENCODER,
+        replace(chosen.settings, seed=seed),
+    )
+    with stages() as progress:
+        trained = trainer.train(
+            documents, Encoder(encoder, {}), types=types, settings=settings, progress=progress
+        )
+        if finetune or preset != "default":
+            trained = _finetuned(trained, documents, chosen.tuning, out, progress)
+    save_detector(trained.detector, out)
+    _remove_leftovers(out, Path(trained.detector.encoder.name))
+    labelled, clusters = (
+        sum(d.events is not None for d in documents),
+        len(trained.detector.clusters),
+    )
+    say(
+        f"Wrote {out}: {len(types)} types and {clusters} clusters, from {labelled} labelled "
+        f"texts and {len(documents) - labelled} in the pool."
+    )
+
+
+def _finetuned(
+    quick: "Trained",
+    documents: Sequence[Document],
+    tuning: Tuning,
+    out: Path,
+    progress: StageProgress,
+) -> "Trained":
+    """The fine-tuned model, with its encoder copied into `out`, unless the quick one is better."""
+    from model.encoding.encoder import Encoder
+    from model.training.finetune import Contest, finetune
+    from model.training.trainer import train
+
+    name, types, settings = (
+        quick.detector.encoder.name,
+        quick.detector.types,
+        quick.detector.settings,
+    )
+    folder = finetune(
+        documents,
+        name,
+        types=types,
+        settings=settings,
+        tuning=tuning,
+        scratch=_scratch(out),
+        progress=progress,
+    )
+    tuned = train(
+        documents, Encoder(str(folder), {}), types=types, settings=settings, progress=progress
+    )
+    contest = Contest.between(tuned, quick)
+    if contest.is_fair and not contest.is_won:
+        say(f"The fine-tuned encoder is not used. {contest}")
+        return quick
+    grounds = contest if contest.is_fair else "Too few mentions are held out to judge it."
+    say(f"The fine-tuned encoder is used. {grounds}")
+    tuned.detector.encoder.name = str(
+        shutil.copytree(folder, out / folder.name, dirs_exist_ok=True)
+    )
+    return tuned
+
+
+def _scratch(out: Path) -> Path:
+    return out.resolve().with_name(f".{out.resolve().name}.checkpoint")
+
+
+def _remove_leftovers(out: Path, encoder: Path) -> None:
+    from model.storage import TUNED_ENCODER
+
+    for folder in {*out.resolve().glob(f"{TUNED_ENCODER}*"), _scratch(out)} - {encoder.resolve()}:
+        shutil.rmtree(folder, ignore_errors=True)
