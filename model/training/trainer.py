@@ -91,7 +91,7 @@ def train(
         if offered != documents and evaluate(outcome).classification.gold >= FEWEST_HELD_OUT:
             # A held-out seed would give its own answer away.
             rival, better = attempt(without_projections(offered, {str(d.id) for d in held_out}))
-            if is_clearly_worse(outcome, better, margin=0):
+            if is_clearly_worse(outcome, better, margin=1):
                 view, documents = rival, offered
 
         found = unseen_mentions(view, documents)

@@ -25,7 +25,7 @@ def main() -> None:
     order, types = bench.shuffled(0), by_frequency(bench.train)[:TYPES]
     pool = [Document(text=document.text) for document in order[LABELLED:TASKS]]
     studio, rows = StandIn([*(only(types, d) for d in order[:LABELLED]), *pool]), []
-    train, trained = rounds.train, []
+    train, trained = rounds.train, list[object]()
 
     def sometimes(*arguments: object, **options: object) -> object:
         if number % TRAINING_EVERY == 1:
