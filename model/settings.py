@@ -84,10 +84,10 @@ class Settings:
 class Tuning:
     """How an encoder is fine-tuned."""
 
-    epochs: int = 10
-    patience: int = 3
+    epochs: int = 3
+    patience: int = 2
     """Stop after this many epochs that do not raise the validation F1."""
-    learning_rate: float = 1e-4
+    learning_rate: float = 3e-5
     """For an encoder 384 wide. A wider one takes less, in proportion."""
     network_share: float = 0.1
     """The network starts from a quick round, and goes on at this share of that round's rate."""
