@@ -6,8 +6,9 @@ BIN := .venv/bin
 demo: .venv/installed-demo
 	$(BIN)/eventscout demo --folder .demo $(ARGS)
 
+# Two test processes with one thread each: more would only wait for one another.
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

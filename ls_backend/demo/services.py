@@ -36,14 +36,13 @@ class Service:
 
     def wait_until_ready(self) -> None:
         deadline = time.monotonic() + STARTUP_SECONDS
-        while time.monotonic() < deadline:
-            self.check_alive()
-            with suppress(httpx.HTTPError):
-                if httpx.get(
-                    f"{self.url}/health", follow_redirects=True, trust_env=False
-                ).is_success:
-                    return
-            time.sleep(0.3)
+        with httpx.Client(follow_redirects=True, trust_env=False) as client:
+            while time.monotonic() < deadline:
+                self.check_alive()
+                with suppress(httpx.HTTPError):
+                    if client.get(f"{self.url}/health").is_success:
+                        return
+                time.sleep(0.3)
         raise EventscoutError(f"{self.name} did not start: see {self.log}.")
 
 

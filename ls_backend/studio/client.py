@@ -8,8 +8,8 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx
-from label_studio_sdk import LabelStudio
 from label_studio_sdk.core.api_error import ApiError
+from label_studio_sdk.core.client_wrapper import SyncClientWrapper
 
 from ls_backend.settings import Settings
 from ls_backend.studio.regions import Json
@@ -41,7 +41,10 @@ class Studio:
             mounts={"all://localhost": None, "all://127.0.0.1": None, "all://[::1]": None},
         )
         with self._errors("accept the token"):
-            self._sdk = LabelStudio(base_url=self.url + "/", api_key=key, httpx_client=self.http)
+            # The SDK's whole client takes over a second to import.
+            self._signer = SyncClientWrapper(
+                base_url=self.url + "/", api_key=key, httpx_client=self.http
+            )
 
     def call(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
         """The SDK signs the request, with either kind of token. Its typed models are not used:
@@ -58,7 +61,7 @@ class Studio:
 
     def headers(self) -> dict[str, str]:
         with self._errors("accept the token"):
-            return self._sdk._client_wrapper.get_headers()
+            return self._signer.get_headers()
 
     def now(self) -> float:
         """The time by Label Studio's clock, at its last answer."""

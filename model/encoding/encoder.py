@@ -97,14 +97,13 @@ class Encoder:
         try:
             int8 = Int8(self.layers, self.fingerprint, short)
             quick = torch.from_numpy(int8(long))
-        except OSError:
-            raise
         except Exception as error:  # What an exporter raises depends on the architecture.
             if required:
                 raise EventscoutError(
-                    f"The encoder {self.name} cannot run in int8 here: train again."
+                    f"The encoder {self.name} cannot run in int8 here ({str(error)[:100]!r}): "
+                    "make sure that your cache folder is writable, or train again."
                 ) from error
-            log.warning("The encoder %s cannot be quantised, and runs more slowly", self.name)
+            log.warning("The encoder %s runs more slowly, in float32: %.100r", self.name, error)
             return None
         with torch.no_grad():
             exact = self.layers(torch.tensor([long]))[0]

@@ -3,6 +3,7 @@
 import logging
 import tempfile
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -26,10 +27,11 @@ class Int8:
         path = user_cache_path("eventscout") / "int8" / f"{fingerprint}.onnx"
         try:
             self._session = onnxruntime.InferenceSession(path, options)
-            path.touch()
         except Exception:  # ONNX Runtime's errors for a missing or damaged file share no base.
             _export(layers, example, path)
             self._session = onnxruntime.InferenceSession(path, options)
+        with suppress(OSError):
+            path.touch()  # The exports that were used last are kept.
 
     def __call__(self, pieces: list[int]) -> Array:
         """[pieces, width]. Several threads can call this at once."""

@@ -39,3 +39,11 @@ def page(browser, tmp_path):
 @pytest.fixture
 def annotator(page, stack):
     return Annotator(page, stack.url, USER, stack.password)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def no_projects_left(stack):
+    """A backend that restarts reads every project again."""
+    yield
+    for project in stack.call("GET", "projects/", include="id")["results"]:
+        stack.call("DELETE", f"projects/{project['id']}/")

@@ -7,7 +7,9 @@ import sys
 
 from ls_backend.backend import Backend
 from ls_backend.demo.corpus import built_in
+from ls_backend.demo.project import find_or_create
 from ls_backend.jobs.queue import jobs_of
+from ls_backend.studio.wiring import Wiring
 from tests.support.needs import answers, eventually, installed_apart
 from tests.support.stack import labels_in
 
@@ -36,7 +38,12 @@ def test_it_pre_labels_and_start_training_runs_a_round(stack, tmp_path):
         server = subprocess.Popen(start, process_group=0, **options)
         try:
             eventually(lambda: answers(other.settings.eventscout_backend_url))
-            project = other.connected_project("adapter", built_in()[50:110], settle=False)
+            project = find_or_create(other.studio, "adapter", built_in()[50:110])
+            # The webhook comes last, since each one costs that server a new process.
+            wiring = Wiring(other.settings, project)
+            wiring.mend([link for link in reversed(wiring.links()) if link.change])
+            ml = other.call("GET", "ml/", project=project)[0]["id"]
+            other.call("POST", f"ml/{ml}/train")
             backend = Backend(other.settings)
 
             def is_at(number):
@@ -53,8 +60,6 @@ def test_it_pre_labels_and_start_training_runs_a_round(stack, tmp_path):
             (prediction,) = other.task_with(project, "Zealots")["predictions"]
             assert labels_in(prediction["result"]) == {"attacked": "Attack"}
             eventually(lambda: is_at(2))
-            other.call("POST", f"ml/{other.call('GET', 'ml/', project=project)[0]['id']}/train")
-            eventually(lambda: is_at(3))
         finally:
             os.killpg(server.pid, signal.SIGKILL)
             server.wait()

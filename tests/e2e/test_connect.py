@@ -94,7 +94,7 @@ def test_an_access_token_that_has_run_out_is_renewed_and_a_dead_token_is_named(
     studio = Studio(
         stack.settings.model_copy(update={"label_studio_api_key": SecretStr(personal_token)})
     )
-    tokens = studio._sdk._client_wrapper._tokens_client
+    tokens = studio._signer._tokens_client
     tokens._access_token = expired(tokens.api_key)
     assert "results" in studio.call("GET", "projects/")
     assert (

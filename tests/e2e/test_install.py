@@ -5,14 +5,31 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib.metadata import distribution, distributions
 from pathlib import Path
 
 import httpx
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from ls_backend.demo.corpus import built_in
 from tests.support.needs import answers, eventually, free_port
 
 ROOT = Path(__file__).parents[2]
+
+
+def link_requirements(requirements, site, done, extras=("",)):
+    """Put our copies of these packages, and of no others, in a new environment. It is as strict as
+    fetching them again, and minutes quicker."""
+    for wanted in map(Requirement, requirements or ()):
+        needed = not wanted.marker or any(wanted.marker.evaluate({"extra": e}) for e in extras)
+        if needed and (key := (canonicalize_name(wanted.name), *sorted(wanted.extras))) not in done:
+            done.add(key)
+            package = distribution(wanted.name)
+            for top in {file.parts[0] for file in package.files} - {"..", "__pycache__"}:
+                if not (site / top).exists():
+                    (site / top).symlink_to(package.locate_file(top))
+            link_requirements(package.requires, site, done, ("", *wanted.extras))
 
 
 def test_train_predict_and_serve_from_a_wheel(tmp_path):
@@ -28,9 +45,21 @@ def test_train_predict_and_serve_from_a_wheel(tmp_path):
     )
     run(sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "./source")
     shutil.rmtree(tmp_path / "source")
-    run(sys.executable, "-m", "venv", "new")
-    install = "new/bin/pip", "install", "-q", "--no-compile", "-c", ROOT / "constraints.txt"
-    run(*install, *tmp_path.glob("*.whl"))
+    run(sys.executable, "-m", "venv", "--without-pip", "new")
+    (wheel,), (site,) = tmp_path.glob("*.whl"), tmp_path.glob("new/lib/*/site-packages")
+    (built,) = distributions(path=[str(wheel)])
+    link_requirements(built.requires, site, set())
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        "new/bin/python",
+        "install",
+        "-q",
+        "--no-index",
+        wheel,
+    )
 
     (tmp_path / "model.py").write_text("raise SystemExit('the wrong model.py')")
     (tmp_path / "a.jsonl").write_text("\n".join(document.to_line() for document in built_in()[:90]))
@@ -63,4 +92,3 @@ def test_train_predict_and_serve_from_a_wheel(tmp_path):
                 )
         finally:
             server.terminate()
-    shutil.rmtree(tmp_path / "new")

@@ -40,7 +40,7 @@ def served_round(stack, project):
 def await_stage(stack, project, stage):
     eventually(
         lambda: (stack.status(project)["running"] or {}).get("stage", "").startswith(stage),
-        pause=0.03,
+        pause=0.08,
     )
 
 
@@ -99,7 +99,7 @@ def test_a_kill_loses_nothing_and_work_resumes(cluster, project, victim):
             )
             return set(states) == {"made", "planned"}
 
-    eventually(is_half_done, pause=0.01)
+    eventually(is_half_done, pause=0.03)
     kill_and_restart(published)
     recover(cluster, project)
     after = annotations(cluster, project)

@@ -104,7 +104,7 @@ class ComposeStack(Stack):
         )
         eventually(
             lambda: not subprocess.run(check, env=environment, capture_output=True).returncode,
-            pause=0.7,
+            pause=1.5,
         )
 
     def _environment(self, service):

@@ -21,7 +21,7 @@ def free_port():
         return server.getsockname()[1]
 
 
-def eventually(condition, seconds=180, pause=0.15):
+def eventually(condition, seconds=180, pause=0.25):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "timed out"
