@@ -39,9 +39,10 @@ def test_it_pre_labels_and_start_training_runs_a_round(stack, tmp_path):
         try:
             eventually(lambda: answers(other.settings.eventscout_backend_url))
             project = find_or_create(other.studio, "adapter", built_in()[50:110])
-            # The webhook comes last, since each one costs that server a new process.
+            # The backend and its webhook come last, since each call costs that server a process.
             wiring = Wiring(other.settings, project)
-            wiring.mend([link for link in reversed(wiring.links()) if link.change])
+            backend_link, webhook, config, *_ = wiring.links()
+            wiring.mend([config, backend_link, webhook])
             ml = other.call("GET", "ml/", project=project)[0]["id"]
             other.call("POST", f"ml/{ml}/train")
             backend = Backend(other.settings)

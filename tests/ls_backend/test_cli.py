@@ -115,3 +115,11 @@ def test_a_fine_tuned_model_is_whole_wherever_it_is_moved(folder, tmp_path, tiny
     moved = (tmp_path / "a").rename(tmp_path / "b")
     assert len(list(moved.glob("encoder-*/model.safetensors"))) == 1
     assert any(line["events"] for line in lines("predict", moved, folder / "gold.jsonl"))
+
+
+def test_the_papers_preset_fine_tunes_the_papers_network(tmp_path, tiny_encoder_folder):
+    (tmp_path / "a.jsonl").write_text("\n".join(d.to_line() for d in built_in()[:12]))
+    options = "--encoder", tiny_encoder_folder, "--preset", "paper"
+    run("train", tmp_path / "a.jsonl", "--out", tmp_path / "model", *options)
+    about = json.loads((tmp_path / "model" / "model.json").read_text())
+    assert (about["settings"]["latent_width"], about["encoder"][:10]) == (500, "./encoder-")
