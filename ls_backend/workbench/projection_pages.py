@@ -29,12 +29,13 @@ def pieces(text: str, event: Event) -> list[Piece]:
     """The text around an event, cut at its trigger and its arguments."""
     spans = [(a.start, a.end, a.role) for a in event.arguments if not a.overlaps(event)]
     spans = sorted([(event.start, event.end, ""), *spans])
-    at, result = max(0, spans[0][0] - MARGIN), []
+    at = max(0, spans[0][0] - MARGIN)
+    result = [Piece("…")] if at else []
     for start, end, role in spans:
         if start >= at:
             result += [Piece(text[at:start]), Piece(text[start:end], role)]
             at = end
-    return [*result, Piece(text[at : at + MARGIN])]
+    return [*result, Piece(text[at : at + MARGIN] + "…" * (at + MARGIN < len(text)))]
 
 
 def _unjudged(projections: Sequence[Projection]) -> list[Projection]:

@@ -35,6 +35,7 @@ def main() -> None:
             clients, project, lambda: time.monotonic() > end, pause=bench.options.pause, most=TASKS
         )
         rounds = stack.status(project)["round"] - first
+    errors, visits = sum(not v.task for v in visits), [v for v in visits if v.task]
     waits = [visit.wait for visit in visits]
     failed = sum(visit.status != 201 for visit in visits)
     missed = sum(visit.prediction is None for visit in visits)
@@ -43,11 +44,12 @@ def main() -> None:
             "Submits",
             "Failed",
             "Tasks without a prediction",
+            "Next-task errors",
             "Rounds",
             "Next task, median s",
             "95th percentile",
         ],
-        [[len(visits), failed, missed, rounds, median(waits), quantiles(waits, n=20)[-1]]],
+        [[len(visits), failed, missed, errors, rounds, median(waits), quantiles(waits, n=20)[-1]]],
     )
 
 

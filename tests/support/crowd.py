@@ -8,7 +8,8 @@ from functools import partial
 
 @dataclass
 class Visit:
-    task: int
+    task: int | None
+    """None if Label Studio failed to give one."""
     prediction: dict | None
     wait: float
     status: int
@@ -30,6 +31,9 @@ def _label(client, project, stop, pause, most):
         )
         if answer.status_code == 404:
             break
+        if answer.is_server_error:
+            visits.append(Visit(None, None, time.monotonic() - began, answer.status_code))
+            continue
         task, wait = answer.raise_for_status().json(), time.monotonic() - began
         prediction = next(iter(task["predictions"]), None)
         time.sleep(pause)
