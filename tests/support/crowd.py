@@ -13,33 +13,40 @@ class Visit:
     prediction: dict | None
     wait: float
     status: int
+    submit_wait: float = 0
 
 
 def label_together(clients, project, stop, *, pause=1.0, most=200):
-    """Each client labels until `stop()` is true, or it has done `most` tasks."""
+    """Each client labels until `stop()` is true, or it has done `most` tasks.
+
+    They start one after another, over the length of a pause.
+    """
     with ThreadPoolExecutor(len(clients)) as pool:
         work = partial(_label, project=project, stop=stop, pause=pause, most=most)
-        return [visit for visits in pool.map(work, clients) for visit in visits]
+        delays = [pause * place / len(clients) for place in range(len(clients))]
+        return [visit for visits in pool.map(work, clients, delays) for visit in visits]
 
 
-def _label(client, project, stop, pause, most):
+def _label(client, delay, project, stop, pause, most):
     visits = []
+    time.sleep(delay)
     while not stop() and len(visits) < most:
-        began = time.monotonic()
         answer = client.post(
             "/api/dm/actions", params={"id": "next_task", "project": project}, json={}
         )
+        wait = answer.elapsed.total_seconds()
         if answer.status_code == 404:
             break
         if answer.is_server_error:
-            visits.append(Visit(None, None, time.monotonic() - began, answer.status_code))
+            visits.append(Visit(None, None, wait, answer.status_code))
             continue
-        task, wait = answer.raise_for_status().json(), time.monotonic() - began
+        task = answer.raise_for_status().json()
         prediction = next(iter(task["predictions"]), None)
         time.sleep(pause)
         body = {"result": [], "lead_time": pause}
         if prediction:
             body |= {"result": prediction["result"], "parent_prediction": prediction["id"]}
-        status = client.post(f"/api/tasks/{task['id']}/annotations/", json=body).status_code
-        visits.append(Visit(task["id"], prediction, wait, status))
+        answer = client.post(f"/api/tasks/{task['id']}/annotations/", json=body)
+        submit_wait = answer.elapsed.total_seconds()
+        visits.append(Visit(task["id"], prediction, wait, answer.status_code, submit_wait))
     return visits
