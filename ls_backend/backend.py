@@ -11,10 +11,11 @@ from weakref import WeakValueDictionary
 
 from sqlalchemy import select
 
+from ls_backend.jobs.queue import request_round
 from ls_backend.settings import Settings
 from ls_backend.store.database import open_store
 from ls_backend.store.tables import Project
-from ls_backend.store.vectors import VectorFile
+from ls_backend.store.vectors import VECTORS, VectorFile
 from ls_backend.studio.client import Studio
 from ls_backend.studio.texts import Texts
 from model.errors import EventscoutError
@@ -27,7 +28,6 @@ if TYPE_CHECKING:  # These import PyTorch, which /health must not wait for.
 
 log = logging.getLogger(__name__)
 
-VECTORS = "vectors.sqlite"
 RECENT_ENCODERS = 3
 
 
@@ -69,6 +69,11 @@ class Backend:
     def round_folder(self, project: Project, number: int) -> Path:
         return self.folder(project) / "rounds" / str(number)
 
+    def kept_rounds(self, project: Project) -> list[int]:
+        """Those that still have their files, newest first."""
+        names = (folder.name for folder in self.folder(project).glob("rounds/*"))
+        return sorted((int(name) for name in names if name.isdecimal()), reverse=True)
+
     def encoder(self, name: str | None = None, arithmetic: Arithmetic | None = None) -> "Encoder":
         """It stays loaded while a model uses it, or while it is among the last few asked for."""
         with self.model_lock:
@@ -105,14 +110,11 @@ class Backend:
             return None
         with self.model_lock:
             if self._served.get(project.id, (None,))[0] != project.published:
-                self._served[project.id] = (
-                    project.published,
-                    self._last_good(project, project.published),
-                )
+                served = self._last_good(project, project.published)
+                self._served[project.id] = project.published, served
             return self._served[project.id][1]
 
     def _last_good(self, project: Project, published: int) -> "Served":
-        from ls_backend.jobs.queue import request_round
         from ls_backend.served import Served
 
         try:
@@ -121,8 +123,7 @@ class Backend:
             log.error("Project %d: %s", project.studio_id, error)
             if self._serving:
                 request_round(self.store, project.studio_id)
-            folders = self.round_folder(project, published).parent.glob("[0-9]*")
-            for number in sorted((int(f.name) for f in folders), reverse=True):
+            for number in self.kept_rounds(project):
                 with suppress(EventscoutError):
                     if number < published:
                         return Served(self, self.round_folder(project, number))

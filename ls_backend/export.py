@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ls_backend.files.write import WRITERS
-from ls_backend.rounds.completeness import types_since
-from ls_backend.rounds.mirror import fetch_tasks
-from ls_backend.rounds.starts import record_starts
-from ls_backend.rounds.teaching import documents_of
-from ls_backend.rounds.verdicts import verdicts_by_task
-from ls_backend.rounds.workspace import Workspace
+from ls_backend.project.tasks import fetch_tasks
+from ls_backend.project.workspace import Workspace
 from ls_backend.schema.history import standing_actions
 from ls_backend.studio.client import where
+from ls_backend.teaching.completeness import types_since
+from ls_backend.teaching.documents import documents_of
+from ls_backend.teaching.starts import record_starts
+from ls_backend.teaching.verdicts import verdicts_by_task
 from model.corpus import NEW_TYPE, Document
 from model.errors import EventscoutError
 
@@ -52,7 +52,7 @@ def reviewed_documents(workspace: Workspace, *, new_type: bool) -> list[Document
     result = []
     for document in documents_of(workspace, ordered, starts, since, judged):
         if tasks[int(document.id or 0)].submitted and not document.is_annotated:
-            log.warning("Task %s is left out: its text was edited under its spans.", document.id)
+            log.warning("Task %s is left out: its spans do not fit its text.", document.id)
         events = [
             e.model_copy(update={"cluster": None})
             for e in document.events or ()

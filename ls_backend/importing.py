@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from html import escape
 
-from ls_backend.rounds.mirror import COMPLETE_FOR
+from ls_backend.project.tasks import COMPLETE_FOR
 from ls_backend.studio.client import Studio
-from ls_backend.studio.config import LONGEST_TEXT, Config, check_name, parse_config
+from ls_backend.studio.config import LONGEST_TEXT, Config, parse_config
 from ls_backend.studio.config_edits import with_label, with_new_type
+from ls_backend.studio.hypertext import BREAK
 from ls_backend.studio.regions import Json, span_result
 from ls_backend.studio.roles import write_arguments
-from ls_backend.studio.surfaces import BREAK
+from ls_backend.studio.type_names import check_name
 from model.corpus import NEW_TYPE, Document
 from model.errors import EventscoutError
 from model.hooks import Progress

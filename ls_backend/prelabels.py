@@ -9,12 +9,12 @@ from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 
 from ls_backend.backend import Backend
-from ls_backend.rounds.verdicts import overlay, verdicts_by_task
 from ls_backend.store.tables import IN_FORCE, Action, Offer, Project, SeenType
 from ls_backend.studio.config import LONGEST_TEXT, Config
 from ls_backend.studio.regions import Json, read_regions, write_regions
 from ls_backend.studio.roles import write_arguments
 from ls_backend.studio.texts import Unfetched
+from ls_backend.teaching.verdicts import overlay, verdicts_by_task
 from model.induction.cluster import Cluster
 
 log = logging.getLogger(__name__)

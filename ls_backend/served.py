@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ls_backend.backend import Backend
-from ls_backend.rounds.index import RoundIndex
+from ls_backend.project.index import RoundIndex
 from model.corpus import Document
 from model.projection.roles import RoleLabeller
 from model.storage import load_detector

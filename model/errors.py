@@ -1,3 +1,2 @@
 class EventscoutError(Exception):
-    """A failure that the user can mend. Its message is one line that names the cause and the
-    fix."""
+    """A failure that the user can mend. Its message is one line with the cause and the fix."""

@@ -50,8 +50,7 @@ Pair = tuple[Document, Sequence[Event]]
 
 
 def pair_up(gold: Sequence[Document], predicted: Sequence[Document]) -> list[Pair]:
-    """Each labelled gold text with the predictions for that same text, in whatever order they
-    come."""
+    """Each labelled gold text with its predictions, in whatever order they come."""
     by_text = {document.text: document for document in predicted}
     by_id = {(str(document.id), document.text): document for document in predicted}
     pairs: list[Pair] = []

@@ -92,8 +92,7 @@ class Memory:
         return sorted(result, key=lambda item: (item[0], item[1].end - item[1].start))
 
     def _limit_reach(self, documents: Sequence[Document], vectors: Vectors) -> None:
-        """Stop each correction well short of any place where people labelled its words
-        otherwise."""
+        """Stop each correction well short of where people labelled its words otherwise."""
         for own, runs, cosines in self._matches(vectors):
             places = [
                 (documents[text], start, end)
@@ -113,8 +112,7 @@ class Memory:
                     correction.reach = 1 - gap * SHARE_OF_GAP
 
     def _matches(self, vectors: Vectors) -> Iterator[tuple[list[int], list[range], Tensor]]:
-        """For each run of lemmas: its corrections, where it occurs, and [places, corrections]
-        cosines."""
+        """For each run of lemmas: its corrections, its places, and the cosines between them."""
         table, lengths = vectors.table, defaultdict(set)
         for lemmas in self._by_lemmas:
             lengths[lemmas[0]].add(len(lemmas))

@@ -60,8 +60,7 @@ class Settings:
 
     @classmethod
     def published(cls) -> "Settings":
-        """The paper's network and objective, on a frozen encoder, with weights that suit
-        detection."""
+        """The paper's network and objective on a frozen encoder, weighted for detection."""
         return replace(
             cls(),
             frame_weight=0,

@@ -110,8 +110,7 @@ def concepts(senses: dict[Synset, float]) -> dict[str, float]:
 
 
 def irregular_forms(wordnet: Path, counts: dict[str, dict[Synset, float]]) -> dict[str, list[str]]:
-    """By verb: forms such as *won* and *shot*, unless they are mostly nouns or verbs of their
-    own."""
+    """By verb: forms such as *won* and *shot*, unless they are mostly words of their own."""
     forms = defaultdict(list)
     for form, verb, *_ in records(wordnet / "verb.exc"):
         own = sum(n for synset, n in counts.get(form, {}).items() if synset.key[0] in "nv")

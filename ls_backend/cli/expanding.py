@@ -60,13 +60,13 @@ def _on_files(
 ) -> list[Document]:
     if not any(document.events for document in labelled):
         raise EventscoutError("The first file has no labelled mention: give the seeds first.")
-    from ls_backend.store.vectors import VectorFile
+    from ls_backend.store.vectors import VECTORS, VectorFile
     from model.encoding.encoder import Encoder
     from model.projection import expansion
 
     settings = load_settings()
     settings.model_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    cache = VectorFile(settings.model_dir / "vectors.sqlite")
+    cache = VectorFile(settings.model_dir / VECTORS)
     return expansion.expand(
         labelled,
         [Document(id=d.id, text=d.text, **d.model_extra or {}) for d in pool],
@@ -81,9 +81,9 @@ def _on_project(
     project: int, neighbours: int, progress: StageProgress
 ) -> tuple[list[Document], list[Document]]:
     from ls_backend.backend import Backend
+    from ls_backend.project.workspace import Workspace
     from ls_backend.rounds.projections import project_labels
     from ls_backend.rounds.reading import look
-    from ls_backend.rounds.workspace import Workspace
 
     workspace = Workspace.connected(Backend(load_settings()), project)
     documents = look(workspace).documents

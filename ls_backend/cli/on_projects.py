@@ -192,7 +192,7 @@ def export(
     """
     from ls_backend import export as exporting
     from ls_backend.backend import Backend
-    from ls_backend.rounds.workspace import Workspace
+    from ls_backend.project.workspace import Workspace
 
     workspace = Workspace.connected(Backend(load_settings()), project)
     for part in exporting.export(workspace, kind, new_type=new_type):

@@ -11,7 +11,7 @@ import typer
 from ls_backend.cli.display import say, stages
 from ls_backend.cli.on_files import LabelsTag, TextField
 from ls_backend.files.read import read_documents, read_names
-from ls_backend.studio.config import name_key
+from ls_backend.studio.type_names import name_key
 from model.corpus import NEW_TYPE, Document
 from model.errors import EventscoutError
 from model.hooks import StageProgress
@@ -76,10 +76,8 @@ def train(
         *types,
     ]
     chosen = PRESETS[preset]
-    encoder, settings = (
-        encoder or chosen.encoder or DEFAULT_ENCODER,
-        replace(chosen.settings, seed=seed),
-    )
+    encoder = encoder or chosen.encoder or DEFAULT_ENCODER
+    settings = replace(chosen.settings, seed=seed)
     with stages() as progress:
         trained = trainer.train(
             documents, Encoder(encoder, {}), types=types, settings=settings, progress=progress
@@ -88,10 +86,8 @@ def train(
             trained = _finetuned(trained, documents, chosen.tuning, out, progress)
     save_detector(trained.detector, out)
     _remove_leftovers(out, Path(trained.detector.encoder.name))
-    labelled, clusters = (
-        sum(d.events is not None for d in documents),
-        len(trained.detector.clusters),
-    )
+    labelled = sum(d.events is not None for d in documents)
+    clusters = len(trained.detector.clusters)
     say(
         f"Wrote {out}: {len(types)} types and {clusters} clusters, from {labelled} labelled "
         f"texts and {len(documents) - labelled} in the pool."
@@ -110,11 +106,9 @@ def _finetuned(
     from model.training.finetune import Contest, finetune
     from model.training.trainer import train
 
-    name, types, settings = (
-        quick.detector.encoder.name,
-        quick.detector.types,
-        quick.detector.settings,
-    )
+    name = quick.detector.encoder.name
+    types = quick.detector.types
+    settings = quick.detector.settings
     folder = finetune(
         documents,
         name,

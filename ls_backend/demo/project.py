@@ -2,14 +2,14 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import cycle
 from xml.sax.saxutils import quoteattr
 
 from ls_backend.importing import import_documents
 from ls_backend.studio.client import Studio
-from ls_backend.studio.config import check_name
 from ls_backend.studio.config_edits import COLOURS, with_new_type
+from ls_backend.studio.type_names import check_name
 from model.corpus import NEW_TYPE, Document
 
 
@@ -25,9 +25,13 @@ def config_for(types: Sequence[str]) -> str:
     )
 
 
-def find_or_create(studio: Studio, title: str, documents: Sequence[Document]) -> int:
-    """The project that holds these documents. An import that was cut short goes on where it
-    stopped."""
+def find_or_create(
+    studio: Studio,
+    title: str,
+    documents: Sequence[Document],
+    say: Callable[[str], None] = lambda _: None,
+) -> int:
+    """The project of these documents. An import that was cut short is resumed."""
     digest = hashlib.blake2b("\n".join(d.to_line() for d in documents).encode(), digest_size=6)
     mark = f"Made by `eventscout demo` from the corpus {digest.hexdigest()}."
     projects = studio.call("GET", "projects/", page_size=100)["results"]
@@ -38,6 +42,7 @@ def find_or_create(studio: Studio, title: str, documents: Sequence[Document]) ->
         fields = {"title": title[:50], "description": f"{mark} Importing.", "label_config": xml}
         project = studio.call("POST", "projects/", fields)
     if project["description"] != mark:
-        list(import_documents(studio, project["id"], documents, lambda *_: None))
+        for line in import_documents(studio, project["id"], documents, lambda *_: None):
+            say(line)
         studio.update_project(project["id"], description=mark)
     return int(project["id"])

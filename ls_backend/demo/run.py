@@ -12,7 +12,6 @@ from ls_backend.cli.display import say, stages
 from ls_backend.credentials import stored_secret
 from ls_backend.demo import services
 from ls_backend.demo.project import find_or_create
-from ls_backend.importing import as_submitted
 from ls_backend.settings import Settings
 from ls_backend.studio.client import Studio
 from ls_backend.studio.wiring import Wiring
@@ -37,10 +36,6 @@ def run_demo(
 ) -> None:
     if not any(document.text.strip() for document in documents):
         raise EventscoutError("The file holds no text.")
-    if lost := sum(
-        a.events != b.events for a, b in zip(documents, as_submitted(documents), strict=True)
-    ):
-        say(f"{lost} texts have partial, disputed or unreviewed labels, and are left unlabelled.")
     settings = demo_settings(folder, port, backend_port)
     for name in {"SIGTERM", "SIGHUP", "SIGINT"} & set(dir(signal)):
         signal.signal(getattr(signal, name), signal.default_int_handler)
@@ -52,8 +47,8 @@ def run_demo(
         say("Starting Label Studio. The first start takes about a minute.")
         studio.wait_until_ready()
         backend.wait_until_ready()
-        say(f"Preparing the project, with {len(documents)} tasks.")
-        wiring = Wiring(settings, find_or_create(Studio(settings), title, documents))
+        say("Preparing the project.")
+        wiring = Wiring(settings, find_or_create(Studio(settings), title, documents, say))
         wiring.mend([link for link in wiring.links() if link.change])
         _wait_for_first_round(wiring)
         print(

@@ -10,11 +10,18 @@ from pydantic import BaseModel, ValidationError
 
 from ls_backend.files.fields import field_key, is_textual, other_fields, text_field_of
 from ls_backend.files.source import Record, with_plain_breaks
-from ls_backend.studio.agreement import Opinion, agree
-from ls_backend.studio.config import ROLE_TAG, TRIGGER_TAG, name_key
+from ls_backend.studio.config import ROLE_TAG, TRIGGER_TAG
 from ls_backend.studio.regions import Json, labels_key, quotes, read_regions
 from ls_backend.studio.roles import with_arguments
-from ls_backend.studio.surfaces import from_utf16, plain_text, read_span
+from ls_backend.studio.surfaces import (
+    add_global_offsets,
+    from_utf16,
+    is_empty,
+    plain_text,
+    read_span,
+)
+from ls_backend.studio.type_names import name_key
+from ls_backend.teaching.agreement import Opinion, agree
 from model.corpus import NEW_TYPE, Document, Event
 from model.errors import EventscoutError
 
@@ -64,6 +71,7 @@ def read_tasks(
     for place, number, task in records:
         if not is_textual(task["data"].get(field)):
             raise EventscoutError(f"{place}: no text in the field {field!r}; see --text-field.")
+        add_global_offsets((span["value"] for span in _spans(task)), task["data"][field])
         text = _text(task["data"][field], is_html)
         if loose_breaks and not _misquoted(task, control, with_plain_breaks(text)):
             text = with_plain_breaks(text)
@@ -127,14 +135,10 @@ def _check_spans(place: str, task: Json, control: str, text: str) -> None:
         if span := read_span(value, text):
             message = "%s: a span is noted as %r, but is read as %r, which is at its offsets."
             log.warning(message, place, value["text"], text[slice(*span)])
-        elif value.get("start") == value.get("end") and "startOffset" not in value:
+        elif is_empty(value):
             log.warning("%s: an empty span is left out.", place)
-        elif str(value.get("start")).startswith("/") and "globalOffsets" not in value:
-            raise EventscoutError(
-                f"{place}: a span in HTML has no globalOffsets: save it in a current Label Studio."
-            )
         else:
-            ends = f"{value.get('start')}-{value.get('end')}"
+            ends = f"{value.get('start')} to {value.get('end')}"
             raise EventscoutError(
                 f"{place}: the span {ends} does not fit its text; see --text-field."
             )

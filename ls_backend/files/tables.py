@@ -78,6 +78,10 @@ def _records(rows: Sequence[Record], text_field: str | None) -> list[Record]:
         _check_header(rows, names)
     if twice := [name for name in names if name and names.count(name) > 1]:
         raise EventscoutError(f"{rows[0].place}: two columns are called {twice[0]!r}.")
+    width = max((at for at, name in enumerate(names, 1) if name), default=0)
+    if short := [row for row in rows[1:] if len(row.content) < width]:
+        message = "%s: only %d of %d cells, so the last columns are read as empty. Such rows: %d."
+        log.warning(message, short[0].place, len(short[0].content), width, len(short))
     records: list[Record] = []
     for place, _, cells in rows[1:]:
         if any(cell.strip() for cell in cells[len(names) :]):

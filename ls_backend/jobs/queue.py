@@ -21,6 +21,10 @@ LONGEST_RETRY_SECONDS = 60
 MOST_FINETUNE_RETRIES = 3
 
 
+class Cancelled(Exception):
+    """Raised by `progress` to stop a round before it is recorded."""
+
+
 def request_round(
     store: Store,
     studio_id: int,
@@ -75,8 +79,7 @@ def report(store: Store, job: Job, **progress: object) -> bool | None:
 
 
 def cancel_round(store: Store, studio_id: int, *, kind: str = ROUND, waiting_too: bool) -> None:
-    """A cancelled round trains nothing, but still carries out decisions and refreshes
-    pre-labels."""
+    """A cancelled round trains nothing, but still carries out decisions and publishes."""
     ours = Job.studio_id == studio_id, Job.kind == kind
     with store.begin() as session:
         if kind == FINETUNE:

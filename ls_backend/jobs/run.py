@@ -18,10 +18,6 @@ log = logging.getLogger("ls_backend.jobs")
 HEARTBEAT_SECONDS = 2
 
 
-class Cancelled(Exception):
-    """Raised by `progress` to stop a round before it is recorded."""
-
-
 class Lost(Exception):
     """The job was silent for so long that it has been queued again."""
 
@@ -42,7 +38,7 @@ def run_job(backend: Backend, job_id: int, kind: str) -> None:
         queue.finish(backend.store, job, _work(backend, job))
     except Lost:
         log.warning("Project %d: a round that was given up for lost stops here", job.studio_id)
-    except Cancelled:
+    except queue.Cancelled:
         queue.finish(backend.store, job, "The round was cancelled.")
     except EventscoutError as error:
         log.error("Project %d: %s", job.studio_id, error)
@@ -70,7 +66,7 @@ def _work(backend: Backend, job: Job) -> str:
             if cancelled is None:
                 raise Lost
             if cancelled and stage not in ("reading", "publishing"):
-                raise Cancelled
+                raise queue.Cancelled
 
     if job.kind == queue.FINETUNE:
         return run_finetune(backend, job.studio_id, progress)

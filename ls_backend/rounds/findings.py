@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from ls_backend.rounds.index import Finding
-from ls_backend.rounds.mirror import Task
+from ls_backend.project.index import Finding
+from ls_backend.project.tasks import Task
 from ls_backend.studio.config import Config
 from model.corpus import NEW_TYPE, Document, Event, Span
 from model.detector import Reading

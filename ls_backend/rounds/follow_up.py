@@ -3,12 +3,11 @@
 import time
 from functools import partial
 
-from ls_backend.jobs.queue import FINETUNE, jobs_of, request_round
-from ls_backend.jobs.run import Cancelled
+from ls_backend.jobs.queue import FINETUNE, Cancelled, jobs_of, request_round
+from ls_backend.project.workspace import Workspace
 from ls_backend.rounds import projections
 from ls_backend.rounds.reading import Snapshot
 from ls_backend.rounds.scoring import score
-from ls_backend.rounds.workspace import Workspace
 from model.hooks import StageProgress
 
 STALE_SECONDS = 600
@@ -36,9 +35,9 @@ def follow_up(workspace: Workspace, snapshot: Snapshot, progress: StageProgress)
         projections.store_projections(index.folder, snapshot.documents, projected)
 
     if index.fact("unread", 0) and not index.is_under_review("clusters"):
-        served, report = backend.served(workspace.project), yielding
+        served = backend.served(workspace.project)
         assert served
-        scores = score(served.detector, snapshot, workspace.config, partial(report, "surveying"))
+        scores = score(served.detector, snapshot, workspace.config, partial(yielding, "surveying"))
         workspace.update(queue=scores.order)
         # Whoever has opened one of its clusters meanwhile must act on what they saw.
         if not index.is_under_review("clusters"):

@@ -2,8 +2,8 @@
 
 from dataclasses import asdict, dataclass
 
+from ls_backend.project.workspace import Workspace
 from ls_backend.rounds.reading import Snapshot
-from ls_backend.rounds.workspace import Workspace
 from ls_backend.store.tables import Round
 from ls_backend.studio.regions import Json
 from model.corpus import Document
@@ -60,8 +60,7 @@ def is_sound(workspace: Workspace) -> bool:
 
 
 def _published_trial(workspace: Workspace, snapshot: Snapshot) -> Detector | None:
-    """None when there is nothing to compare with, as after a promotion, which is never held
-    back."""
+    """None if there is nothing to compare with, as after a promotion."""
     backend, project = workspace.backend, workspace.project
     assert project.published
     with backend.store() as session:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter
 
-from ls_backend.rounds.index import Mention
-from ls_backend.rounds.workspace import Workspace
+from ls_backend.project.index import Mention
+from ls_backend.project.workspace import Workspace
 from model.corpus import Document, Event, exact_hash
 from model.hooks import StageProgress
 

@@ -8,8 +8,8 @@ None is ever deleted: that fails the Submit of whoever has it open.
 from collections.abc import Sequence
 
 from ls_backend.prelabels import pre_label, record_offers
+from ls_backend.project.workspace import Workspace
 from ls_backend.rounds.reading import catch_up
-from ls_backend.rounds.workspace import Workspace
 from ls_backend.studio.client import StudioError, where
 from ls_backend.studio.regions import Json
 from model.hooks import Progress
@@ -51,15 +51,8 @@ def publish_queue(workspace: Workspace, progress: Progress) -> bool:
     changing = [*new, *(task for task, _ in now)]
     record_offers(backend, project, config, texts, {task: results[task] for task in changing})
     if new:
-        rows = [
-            {
-                "task": t,
-                "result": results[t],
-                "score": scores[t],
-                "model_version": workspace.backend.settings.version,
-            }
-            for t in new
-        ]
+        version = {"model_version": backend.settings.version}
+        rows = [{"task": t, "result": results[t], "score": scores[t], **version} for t in new]
         backend.studio.call("POST", f"projects/{project.studio_id}/import/predictions", rows)
     for done, (task, prediction) in enumerate(now):
         progress(done, len(stale))
@@ -92,12 +85,8 @@ def _stored_predictions(workspace: Workspace) -> dict[int, list[Json]]:
         where("total_predictions", "greater", 0),
         where("total_annotations", "equal", 0),
     )
-    ours = {
-        t["id"]: [
-            p for p in t["predictions"] if p["model_version"] == workspace.backend.settings.version
-        ]
-        for t in found
-    }
+    version = workspace.backend.settings.version
+    ours = {t["id"]: [p for p in t["predictions"] if p["model_version"] == version] for t in found}
     return {task: own for task, own in ours.items() if own}
 
 

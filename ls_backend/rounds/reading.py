@@ -6,16 +6,16 @@ from functools import cached_property
 
 from sqlalchemy import func, select
 
-from ls_backend.rounds.completeness import record_types
-from ls_backend.rounds.mirror import Task
-from ls_backend.rounds.starts import record_starts
-from ls_backend.rounds.teaching import documents_of
-from ls_backend.rounds.verdicts import verdicts_by_task
-from ls_backend.rounds.workspace import Workspace
+from ls_backend.project.tasks import Task
+from ls_backend.project.workspace import Workspace
 from ls_backend.schema.actions import settle_actions
 from ls_backend.schema.history import actions_of
 from ls_backend.schema.typed import record_typed_actions
 from ls_backend.store.tables import ABSORBING, IN_FORCE, Action, Round, Start
+from ls_backend.teaching.completeness import record_types
+from ls_backend.teaching.documents import documents_of
+from ls_backend.teaching.starts import record_starts
+from ls_backend.teaching.verdicts import verdicts_by_task
 from model.corpus import Document
 from model.hooks import Progress
 
@@ -73,10 +73,7 @@ class Snapshot:
 
 
 def catch_up(
-    workspace: Workspace,
-    progress: Progress = lambda *_: None,
-    *,
-    thorough: bool = False,
+    workspace: Workspace, progress: Progress = lambda *_: None, *, thorough: bool = False
 ) -> None:
     """Bring the project, and the copy of its tasks, up to date."""
     about = workspace.refresh()
@@ -119,10 +116,8 @@ def _snapshot(workspace: Workspace, tasks: list[Task]) -> Snapshot:
         if a.state in IN_FORCE and a.kind not in ("name", "add", "review", "rollback")
     ]
     schema = repr((list(since), shaping, backend.settings.eventscout_encoder)).encode()
-    digest, tuned = (
-        hashlib.blake2b(schema).hexdigest()[:32],
-        backend.tuned_encoder(workspace.project),
-    )
+    digest = hashlib.blake2b(schema).hexdigest()[:32]
+    tuned = backend.tuned_encoder(workspace.project)
     return Snapshot(
         tasks,
         documents,

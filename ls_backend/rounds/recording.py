@@ -5,13 +5,13 @@ import shutil
 
 from sqlalchemy import select
 
-from ls_backend.backend import VECTORS
+from ls_backend.project.workspace import Workspace
 from ls_backend.rounds.gate import Judgement
 from ls_backend.rounds.reading import Snapshot, last_round
 from ls_backend.rounds.scoring import Scores
-from ls_backend.rounds.workspace import Workspace
 from ls_backend.schema.history import actions_of
 from ls_backend.store.tables import ClusterRecord, Project, Round
+from ls_backend.store.vectors import VECTORS
 from model.storage import save_detector
 from model.training.trainer import Trained
 
@@ -35,9 +35,10 @@ def record_round(
         save_detector(trained.trial, index.folder / "trial", home=home)
         index.write(scores.contents)
     with workspace.decision_lock, store.begin() as session:
-        if [(a.id, a.state) for a in actions_of(workspace)] != [
-            (a.id, a.state) for a in snapshot.actions
-        ]:
+        now, then = (
+            [(a.id, a.state) for a in own] for own in (actions_of(workspace), snapshot.actions)
+        )
+        if now != then:
             return "The round gave way to a newer decision."
         session.add(
             Round(
@@ -73,7 +74,7 @@ def record_round(
 
 def _prune_rounds(workspace: Workspace) -> None:
     """Keep the last rounds, and the first of each of the last tens, to roll back to."""
-    numbers, keep = workspace.kept_rounds(), workspace.project.published
+    numbers, keep = workspace.backend.kept_rounds(workspace.project), workspace.project.published
     tens = list({number // 10: number for number in numbers}.values())
     for number in set(numbers) - {keep, *numbers[:ROUNDS_KEPT], *tens[:ROUNDS_KEPT]}:
         if not (index := workspace.index(number)).is_under_review():
@@ -82,7 +83,8 @@ def _prune_rounds(workspace: Workspace) -> None:
 
 def _prune_encoders(workspace: Workspace) -> None:
     """A fine-tuned encoder stays while a kept round needs it, but only the newest's vectors do."""
-    backend, kept = workspace.backend, Round.number.in_(workspace.kept_rounds())
+    backend = workspace.backend
+    kept = Round.number.in_(backend.kept_rounds(workspace.project))
     with workspace.decision_lock, backend.store() as session:
         project = session.get_one(Project, workspace.project.id)
         figures = session.scalars(

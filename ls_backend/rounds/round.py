@@ -6,8 +6,8 @@ from functools import partial
 from sqlalchemy import func, select
 
 from ls_backend.backend import Backend
-from ls_backend.jobs.queue import request_round
-from ls_backend.jobs.run import Cancelled
+from ls_backend.jobs.queue import Cancelled, request_round
+from ls_backend.project.workspace import Workspace, ask_about
 from ls_backend.rounds import projections
 from ls_backend.rounds.follow_up import follow_up
 from ls_backend.rounds.gate import is_sound, judge
@@ -15,7 +15,6 @@ from ls_backend.rounds.publishing import publish_queue
 from ls_backend.rounds.reading import Snapshot, read
 from ls_backend.rounds.recording import record_round
 from ls_backend.rounds.scoring import Scores, sample_of, score
-from ls_backend.rounds.workspace import Workspace, ask_about
 from ls_backend.store.tables import ClusterRecord, Round
 from ls_backend.studio.config import LONGEST_TEXT
 from model.hooks import StageProgress
@@ -62,7 +61,7 @@ def _unread(snapshot: Snapshot) -> str:
     causes = {t.id: t.unfetched[0] for t in snapshot.tasks if t.unfetched}
     too_long = f"it has over {LONGEST_TEXT:,} characters"
     causes |= {task.id: too_long for task in snapshot.tasks if len(task.text) > LONGEST_TEXT}
-    causes |= dict.fromkeys(snapshot.outdated, "the text was edited after it was annotated")
+    causes |= dict.fromkeys(snapshot.outdated, "the spans do not fit the text, as after an edit")
     if not causes:
         return ""
     return (
@@ -71,8 +70,7 @@ def _unread(snapshot: Snapshot) -> str:
 
 
 def _is_new(workspace: Workspace, snapshot: Snapshot) -> bool:
-    """Our own edits come back as webhooks. This is what keeps them from starting rounds for
-    ever."""
+    """Our own edits come back as webhooks, and must not start rounds for ever."""
     with workspace.backend.store() as session:
         last = session.get(Round, (workspace.project.id, snapshot.last_round))
     return last is None or last.fingerprint != snapshot.fingerprint or not is_sound(workspace)

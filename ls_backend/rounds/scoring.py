@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
+from ls_backend.project.index import Contents, Mention
+from ls_backend.project.tasks import Task
 from ls_backend.rounds.findings import findings_in
-from ls_backend.rounds.index import Contents, Mention
-from ls_backend.rounds.mirror import Task
 from ls_backend.rounds.reading import Snapshot
 from ls_backend.studio.config import Config
 from model.corpus import NEW_TYPE, Document, Event, text_hash
@@ -96,8 +96,7 @@ def _mention(task: Task, event: Event) -> Mention:
 
 
 def _induced(task: Task, document: Document, reading: Reading) -> Iterator[Mention]:
-    """Mentions that no person has settled. One that a person placed is in the cluster they
-    chose."""
+    """Mentions that nobody has settled. One that a person placed is in their chosen cluster."""
     settled = [e for e in document.events or () if e.type != NEW_TYPE and e.weight == 1]
     deleted = [rejection for rejection in document.rejected if rejection.type == NEW_TYPE]
     placed = {(pin.start, pin.end): pin.cluster for pin in document.pinned}

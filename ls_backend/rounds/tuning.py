@@ -9,10 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from ls_backend.backend import Backend
-from ls_backend.jobs.queue import request_round
-from ls_backend.jobs.run import Cancelled
+from ls_backend.jobs.queue import Cancelled, request_round
+from ls_backend.project.workspace import Workspace
 from ls_backend.rounds.reading import Snapshot, look
-from ls_backend.rounds.workspace import Workspace
 from model.corpus import is_held_out
 from model.evaluation import FEWEST_HELD_OUT, scorable
 from model.hooks import StageProgress

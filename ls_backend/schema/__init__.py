@@ -1,2 +1,1 @@
-"""Changes to a project's types, carried out in Label Studio through a journal that can undo
-them."""
+"""Changes to a project's types, made in Label Studio through a journal that can undo them."""

@@ -9,15 +9,15 @@ from sqlalchemy import select
 
 from ls_backend.backend import Backend
 from ls_backend.jobs.queue import request_round
-from ls_backend.rounds.mirror import Task
-from ls_backend.rounds.workspace import Workspace
+from ls_backend.project.tasks import Task
+from ls_backend.project.workspace import Workspace
 from ls_backend.schema.history import LABELLING, actions_of, move, request_undo, standing_actions
 from ls_backend.schema.journal import carry_out, items_of, relabelled
 from ls_backend.schema.scope import Found, claims, open_spans
 from ls_backend.store.tables import IN_FORCE, Action, Edit
 from ls_backend.studio.client import StudioError
-from ls_backend.studio.config import name_key
 from ls_backend.studio.config_edits import with_label, without_label
+from ls_backend.studio.type_names import name_key
 from model.corpus import NEW_TYPE
 from model.errors import EventscoutError
 

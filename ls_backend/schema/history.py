@@ -3,9 +3,9 @@
 from sqlalchemy import select, update
 
 from ls_backend.jobs.queue import cancel_round, request_round
-from ls_backend.rounds.workspace import Workspace
+from ls_backend.project.workspace import Workspace
 from ls_backend.store.tables import ABSORBING, IN_FORCE, Action, Verdict
-from ls_backend.studio.config import name_key
+from ls_backend.studio.type_names import name_key
 from model.errors import EventscoutError
 
 CONSUMING = (*ABSORBING, "dismiss")
@@ -53,6 +53,12 @@ def actions_of(workspace: Workspace) -> list[Action]:
 
 def standing_actions(workspace: Workspace) -> list[Action]:
     return [action for action in actions_of(workspace) if action.state in IN_FORCE]
+
+
+def consumed_clusters(workspace: Workspace) -> dict[int | None, Action]:
+    """The clusters that are no longer proposed, each with the action that took it."""
+    standing = reversed(standing_actions(workspace))
+    return {a.cluster: a for a in standing if a.cluster and a.kind in CONSUMING}
 
 
 def label_for(workspace: Workspace, typed: str) -> str | None:
@@ -108,15 +114,8 @@ def request_undo(workspace: Workspace, action: Action) -> list[Action]:
 def decide(workspace: Workspace, action: Action, *, approved: bool) -> None:
     """On a promotion that was typed in Label Studio and waits for a lead."""
     with workspace.decision_lock:
-        rivals = [
-            a
-            for a in standing_actions(workspace)
-            if a.kind in CONSUMING and a.cluster and a.cluster == action.cluster
-        ]
-        if approved and rivals:
-            raise EventscoutError(
-                f"Its cluster is gone: {describe(rivals[0])}. Decline this request."
-            )
+        if approved and (rival := consumed_clusters(workspace).get(action.cluster)):
+            raise EventscoutError(f"Its cluster is gone: {describe(rival)}. Decline this request.")
         label = label_for(workspace, action.name)
         changes = {"kind": "merge", "name": label} if label else {}
         if not move(

@@ -9,7 +9,8 @@ from ls_backend.backend import Backend
 from ls_backend.store.tables import Action, Edit
 from ls_backend.studio.client import StudioError
 from ls_backend.studio.config import NAMING_BOX
-from ls_backend.studio.regions import Json, labels_key
+from ls_backend.studio.regions import Json, labels_key, values_in
+from ls_backend.studio.surfaces import has_only_xpaths
 
 
 def items_of(result: Sequence[Json] | None, region: str) -> list[Json]:
@@ -84,7 +85,10 @@ def _rewrite(backend: Backend, edits: Sequence[Edit], goal: str) -> dict[int, st
 def _is_taken(result: Sequence[Json], item: Json) -> bool:
     """Whether somebody has labelled these words since we planned to."""
     start, end = _ends(item["value"])
-    rivals = [_ends(own["value"]) for own in result if own.get("from_name") == item["from_name"]]
+    # A span with XPaths alone is older than any plan, which has reckoned with it.
+    rivals = [
+        _ends(own) for own in values_in(result, item["from_name"]) if not has_only_xpaths(own)
+    ]
     return any(first < end and start < last for first, last in rivals)
 
 

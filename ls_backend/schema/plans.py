@@ -3,31 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import func, select
-
-from ls_backend.rounds.index import Mention
-from ls_backend.rounds.mirror import Task
+from ls_backend.project.index import Mention
+from ls_backend.project.tasks import Task
+from ls_backend.project.workspace import Workspace
 from ls_backend.rounds.projections import Projection
-from ls_backend.rounds.workspace import Workspace
 from ls_backend.schema.history import (
-    CONSUMING,
-    describe,
     label_for,
-    standing_actions,
-    start_round_now,
 )
 from ls_backend.schema.journal import items_of, relabelled
 from ls_backend.schema.scope import Selection, claims, open_spans, scope_of, verdict
-from ls_backend.store.tables import Action, ClusterRecord, Edit, Verdict
-from ls_backend.studio.config import Config, check_name
+from ls_backend.store.tables import Action, Edit, Verdict
+from ls_backend.studio.config import Config
 from ls_backend.studio.regions import span_result
+from ls_backend.studio.type_names import check_name
 from model.corpus import NEW_TYPE, Event
 from model.errors import EventscoutError
 from model.induction.cluster import Cluster
-
-
-class Conflict(EventscoutError):
-    """Somebody else got there first."""
 
 
 @dataclass
@@ -147,8 +138,7 @@ def plan_dismissal(cluster: Cluster, selection: Selection) -> Plan:
 
 
 def plan_additions(workspace: Workspace, name: str, selection: Selection) -> Plan:
-    """Add confirmed spans to submitted tasks: to the ground truth, or else to the first
-    annotation."""
+    """Add confirmed spans to each task's ground truth, or else to its first annotation."""
     config, edits = workspace.config, []
     if name not in config.types or not (selection.kept or selection.dropped):
         raise EventscoutError(f"There is nothing left to add for “{name}”.")
@@ -225,45 +215,3 @@ def _action(kind: str, name: str, cluster: Cluster | None, **fields: object) -> 
     return Action(
         **{"kind": kind, "state": "applying", "name": name, "source": {}, **about, **fields}
     )
-
-
-def check_unchallenged(workspace: Workspace, action: Action, last_seen: int) -> None:
-    """`last_seen` is the newest action that there was when the person opened the page."""
-    ours = {action.cluster, action.target} - {None}
-    for other in standing_actions(workspace):
-        gone = other.kind in CONSUMING and other.cluster in ours
-        if gone or (other.id > last_seen and ours & {other.cluster, other.target}):
-            raise Conflict(f"Somebody got there first: {describe(other)}. Nothing was changed.")
-        if other.id > last_seen and not ours and other.name == action.name:
-            raise Conflict(
-                f"This list has changed since you opened it: {describe(other)}. "
-                "Nothing was changed."
-            )
-
-
-def record(workspace: Workspace, plan: Plan, last_seen: int) -> Action:
-    action, project = plan.action, workspace.project.id
-    with workspace.decision_lock:
-        check_unchallenged(workspace, action, last_seen)
-        with workspace.backend.store.begin() as session:
-            if action.kind == "split":
-                highest = session.scalar(
-                    select(func.max(ClusterRecord.id)).filter_by(project_id=project)
-                )
-                action.target = (highest or 0) + 1
-                session.add(
-                    ClusterRecord(
-                        project_id=project, id=action.target, last_round=0, description={}
-                    )
-                )
-            action.project_id = project
-            session.add(action)
-            session.flush()
-            rows: list[Verdict | Edit] = [*plan.verdicts, *plan.edits]
-            for row in rows:
-                row.action_id = action.id
-                if isinstance(row, Verdict) and row.cluster == 0:
-                    row.cluster = action.target
-                session.add(row)
-    start_round_now(workspace)
-    return action

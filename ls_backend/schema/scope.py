@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Self, TypeVar
 
-from ls_backend.rounds.index import Mention, RoundIndex, span_key
-from ls_backend.rounds.mirror import Annotation, Task
+from ls_backend.project.index import Mention, RoundIndex, span_key
+from ls_backend.project.tasks import Annotation, Task
 from ls_backend.store.tables import Action, Verdict
-from ls_backend.studio.config import Config, name_key
+from ls_backend.studio.config import Config
 from ls_backend.studio.regions import Json, Region
+from ls_backend.studio.type_names import name_key
 from model.corpus import NEW_TYPE
 
 MOST_SEEDS = 200
@@ -24,6 +25,13 @@ class Selection:
     dropped: list[Mention] = field(default_factory=list)
     seen: Collection[str] = ()
     """The keys of those that were on the person's screen."""
+
+    @classmethod
+    def of(
+        cls, mentions: Sequence[Mention], ticked: Collection[str], seen: Collection[str]
+    ) -> Self:
+        kept = [mention for mention in mentions if mention.key in ticked]
+        return cls(kept, [mention for mention in mentions if mention.key not in ticked], seen)
 
     def verdicts(self, name: str) -> list[Verdict]:
         """Those that were seen are confirmed. A sample of the others stands in for the rest."""

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 
 from sqlalchemy import select
 
-from ls_backend.rounds.mirror import Task
-from ls_backend.rounds.verdicts import verdicts_by_task
-from ls_backend.rounds.workspace import Workspace
+from ls_backend.project.tasks import Task
+from ls_backend.project.workspace import Workspace
 from ls_backend.schema.history import CONSUMING, actions_of, label_for
 from ls_backend.schema.scope import Found, Selection, claims, scope_of, submitted_regions
 from ls_backend.store.tables import IN_FORCE, Action, Edit
-from ls_backend.studio.config import check_name, name_key
 from ls_backend.studio.regions import Region
+from ls_backend.studio.type_names import check_name, name_key
+from ls_backend.teaching.verdicts import verdicts_by_task
 from model.corpus import NEW_TYPE, Event
 from model.errors import EventscoutError
 
@@ -101,8 +101,7 @@ def _merge_votes(workspace: Workspace, regions: Sequence[Region]) -> Iterator[tu
 
 
 def _save(workspace: Workspace, action: Action, spans: Sequence[Found]) -> Action:
-    """Store the action with its cluster's central mentions, which become the type's first
-    examples."""
+    """Store the action with its cluster's central mentions, as the type's first examples."""
     index = workspace.index()
     selection = Selection(index.of_cluster(action.cluster) if action.cluster else [])
     action.scope = scope_of(selection, action.cluster, index, spans)

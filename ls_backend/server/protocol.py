@@ -60,8 +60,7 @@ def protocol(backend: Backend) -> Blueprint:
 
     @routes.post("/setup")
     def setup() -> Json:
-        """The body's token and host name are ignored: we talk only to the configured Label
-        Studio."""
+        """The body's token and host are ignored: we call only the configured Label Studio."""
         studio_id, created = ProjectKey.model_validate_json(request.data).parts
         if backend.project(studio_id, created) is None:
             request_round(backend.store, studio_id)

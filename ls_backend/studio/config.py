@@ -2,78 +2,23 @@
 
 import dataclasses
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
-from xml.parsers import expat
 
 from ls_backend.studio.surfaces import plain_text
+from ls_backend.studio.tags import Tag, parse_tags
+from ls_backend.studio.type_names import name_key
 from model.corpus import NEW_TYPE
 from model.errors import EventscoutError
 
 NAMING_BOX = "eventscout_name"
-LONGEST_NAME = 60
 LONGEST_TEXT = 200_000
-DEEPEST = 100
 CONTROLS = ("Labels", "ParagraphLabels", "HyperTextLabels")
 SURFACES = {"Text": "Labels", "Paragraphs": "ParagraphLabels", "HyperText": "HyperTextLabels"}
 """The tags that show text, each with the control that usually labels it."""
 TRIGGER_TAG = re.compile("trigger|event", re.IGNORECASE)
 ROLE_TAG = re.compile("(?<![a-z])arg|argument|role|participant", re.IGNORECASE)
-_START_TAG = re.compile(rb"""<(?:[^>"']|"[^"]*"|'[^']*')*>""")
-
-
-@dataclass
-class Tag:
-    """An XML element with its place in the config's UTF-8 bytes, so that edits leave the rest."""
-
-    kind: str
-    attributes: dict[str, str]
-    start: int
-    inner_start: int
-    inner_end: int = 0
-    end: int = 0
-    children: list["Tag"] = field(default_factory=list)
-
-    @property
-    def name(self) -> str:
-        return self.attributes.get("name", "")
-
-    def find(self, *kinds: str) -> list["Tag"]:
-        own = [self] if not kinds or self.kind in kinds else []
-        return own + [found for child in self.children for found in child.find(*kinds)]
-
-
-def parse_tags(xml: str) -> Tag:
-    source, parser = xml.encode(), expat.ParserCreate("utf-8")
-    stack = [Tag("", {}, 0, 0)]
-
-    def opened(kind: str, attributes: dict[str, str]) -> None:
-        match = _START_TAG.match(source, parser.CurrentByteIndex)
-        assert match
-        if len(stack) > DEEPEST:
-            raise EventscoutError(f"The labelling config nests more than {DEEPEST} tags deep.")
-        stack[-1].children.append(Tag(kind, attributes, match.start(), match.end()))
-        stack.append(stack[-1].children[-1])
-
-    def closed(_: str) -> None:
-        tag = stack.pop()
-        if source[: tag.inner_start].endswith(b"/>"):
-            tag.inner_end = tag.end = tag.inner_start
-        else:
-            tag.inner_end = parser.CurrentByteIndex
-            tag.end = source.index(b">", tag.inner_end) + 1
-
-    def refuse(*_: object) -> None:
-        raise EventscoutError("The labelling config holds a DOCTYPE: remove it.")
-
-    parser.StartElementHandler, parser.EndElementHandler = opened, closed
-    parser.StartDoctypeDeclHandler = refuse
-    try:
-        parser.Parse(source, True)
-    except expat.ExpatError as error:
-        raise EventscoutError(f"The labelling config is not valid XML: {error}.") from error
-    return stack[0].children[0]
 
 
 @dataclass(frozen=True)
@@ -98,6 +43,10 @@ class Config:
     @property
     def by_url(self) -> bool:
         return self.options.get("valuetype") == "url"
+
+    @property
+    def is_inline(self) -> bool:
+        return self.options.get("inline", "").lower() == "true"
 
     @property
     def has_roles(self) -> bool:
@@ -126,25 +75,8 @@ class Config:
         """Empty if there is no text."""
         if isinstance(content, str) and len(content) > 10 * LONGEST_TEXT:
             return content  # Too long to read, whatever parsing would leave of it.
-        inline = self.options.get("inline", "").lower() == "true"
-        return plain_text(self.surface, content, self.options.get("textkey", "text"), inline=inline)
-
-
-def name_key(name: str) -> str:
-    return re.sub(r"[\s_]", "", name.casefold())
-
-
-def check_name(typed: str) -> str:
-    """The label for a typed name. Label Studio reads `$x` as a task field, and puts labels in
-    CSS."""
-    name = " ".join(typed.split())
-    if not name_key(name) or name_key(name) == name_key(NEW_TYPE):
-        raise EventscoutError("Give the type a name of its own.")
-    if len(name) > LONGEST_NAME:
-        raise EventscoutError(f"A type's name can have {LONGEST_NAME} characters at most.")
-    if not name.isprintable() or set(name) & set('$<>"\\'):
-        raise EventscoutError("A type's name cannot hold $, <, >, \", \\ or invisible characters.")
-    return name
+        text_key = self.options.get("textkey", "text")
+        return plain_text(self.surface, content, text_key, inline=self.is_inline)
 
 
 @lru_cache(maxsize=64)
@@ -161,6 +93,10 @@ def parse_config(xml: str, control: str | None = None) -> Config:
     if not re.fullmatch(r"\$[^\s$\[]+", value):
         raise EventscoutError(
             f'<{target.kind} name="{target.name}"> must show one task field, as in value="$text".'
+        )
+    if target.attributes.get("encoding", "none") != "none":
+        raise EventscoutError(
+            f'<{target.kind} name="{target.name}"> has an encoding: Eventscout needs plain texts.'
         )
     relations = tuple(
         r.attributes["value"] for r in root.find("Relation") if "value" in r.attributes

@@ -5,15 +5,8 @@ from html import escape
 from importlib.resources import files
 from xml.sax.saxutils import quoteattr
 
-from ls_backend.studio.config import (
-    CONTROLS,
-    NAMING_BOX,
-    SURFACES,
-    Tag,
-    parse_config,
-    parse_tags,
-    trigger_tag,
-)
+from ls_backend.studio.config import CONTROLS, NAMING_BOX, SURFACES, parse_config, trigger_tag
+from ls_backend.studio.tags import Tag, parse_tags
 from model.corpus import NEW_TYPE
 
 LINK, LINK_WORDS = "eventscout_link", "Review proposed types in the Eventscout workbench"
@@ -28,10 +21,10 @@ def with_new_type(xml: str, control: str | None = None) -> str:
     """The config with the `New type` label, and the box in which annotators name such a span."""
     root = parse_tags(xml)
     shown = [tag for tag in root.find(*SURFACES) if tag.attributes.get("value", "").startswith("$")]
-    if not root.find(*CONTROLS) and len(texts := shown) == 1:
-        control_kind = SURFACES[texts[0].kind]
-        labels = f'<{control_kind} name="eventscout_trigger" toName={quoteattr(texts[0].name)}/>'
-        xml = _insert(xml, texts[0].start, labels + _line_break(xml, texts[0]))
+    if not root.find(*CONTROLS) and len(shown) == 1:
+        control_kind = SURFACES[shown[0].kind]
+        labels = f'<{control_kind} name="eventscout_trigger" toName={quoteattr(shown[0].name)}/>'
+        xml = _insert(xml, shown[0].start, labels + _line_break(xml, shown[0]))
     config = parse_config(xml, control)
     if not config.stored(NEW_TYPE):
         xml = _add_label(xml, config.control, NEW_TYPE, NEW_TYPE_COLOUR)

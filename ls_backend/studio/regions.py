@@ -32,6 +32,12 @@ def labels_key(value: Json) -> str:
     return next((key for key in map(str.lower, CONTROLS) if key in value), "labels")
 
 
+def values_in(result: Iterable[Json] | None, control: str | None = None) -> list[Json]:
+    """Those of one tag, or of all. A relation has none."""
+    items = (item for item in result or () if control in (None, item.get("from_name")))
+    return [item["value"] for item in items if isinstance(item.get("value"), dict)]
+
+
 def read_regions(
     result: Iterable[Json], text: str, control: str, labels: Mapping[str, str]
 ) -> list[Region]:

@@ -4,21 +4,12 @@ Paragraphs and blocks are parted by BREAK, which Label Studio does not count. So
 converted either way from the plain text alone.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
-from xml.etree.ElementTree import Element
 
-import html5lib
-
-BREAK = "\u2029"
-Range = tuple[int, int]
-
-_INLINE = {
-    *("a", "abbr", "b", "bdi", "cite", "code", "del", "em", "font", "i", "ins", "kbd", "mark"),
-    *("q", "s", "small", "span", "strong", "sub", "time", "u", "var", "wbr", "br"),
-}
-_REMOVED = {"script", "iframe", "template"}
-_UNSEEN = {"style", "title", "noscript"}
+from ls_backend.studio.hypertext import BREAK, Page
+from model.text.tokens import Range
 
 
 def plain_text(kind: str, content: Any, text_key: str = "text", *, inline: bool = False) -> str:
@@ -29,30 +20,35 @@ def plain_text(kind: str, content: Any, text_key: str = "text", *, inline: bool 
         return BREAK.join(t.replace(BREAK, " ") if isinstance(t, str) else "" for t in texts)
     if not isinstance(content, str):
         return ""
-    if kind == "Text":
-        return content
-    parse = html5lib.parseFragment if inline else html5lib.parse
-    root = parse(content.replace(BREAK, " "), namespaceHTMLElements=False)
-    body = root if inline else root.find("body")
-    return "".join(_text_nodes(body)) if body is not None else ""
+    return content if kind == "Text" else Page(content, inline=inline).text
 
 
-def _text_nodes(root: Element) -> Iterator[str]:
-    """What the browser counts: text nodes, and one for each <br>. It does not recurse, since a
-    page may nest without limit."""
-    waiting: list[Element | str] = [*reversed(root), root.text or ""]
-    while waiting:
-        node = waiting.pop()
-        if isinstance(node, str):
-            yield node
-            continue
-        waiting.append(node.tail or "")
-        if node.tag in _UNSEEN:
-            yield " " * len("".join(node.itertext()))
-        elif isinstance(node.tag, str) and node.tag not in _REMOVED:
-            edge = "" if node.tag in _INLINE else BREAK
-            yield "\n" if node.tag == "br" else edge
-            waiting += [edge, *reversed(node), node.text or ""]
+def add_global_offsets(
+    values: Iterable[dict[str, Any]], html: Any, *, inline: bool = False
+) -> None:
+    """Old and imported spans in HTML have only XPaths. Any that cannot be found stays as it is."""
+    lacking = [value for value in values if has_only_xpaths(value)]
+    if not lacking or not isinstance(html, str):
+        return
+    page = Page(html, inline=inline)
+    counted = page.text.replace(BREAK, "")
+    for value in lacking:
+        with suppress(LookupError, TypeError, ValueError):
+            starts = {key: page.start_of(value[key]) for key in ("start", "end")}
+            value["globalOffsets"] = {
+                key: at + from_utf16(counted[at:], value[f"{key}Offset"])
+                for key, at in starts.items()
+            }
+
+
+def has_only_xpaths(value: dict[str, Any]) -> bool:
+    return str(value.get("start")).startswith("/") and "globalOffsets" not in value
+
+
+def is_empty(value: dict[str, Any]) -> bool:
+    """Whether a span ends where it starts."""
+    ends = value["globalOffsets"] if isinstance(value.get("globalOffsets"), dict) else value
+    return all(ends.get(f"start{key}") == ends.get(f"end{key}") for key in ("", "Offset"))
 
 
 def read_span(value: dict[str, Any], text: str) -> Range | None:

@@ -32,6 +32,10 @@ class Texts:
 
     def of(self, config: Config, data: Any) -> str:
         """Empty if the task has none."""
+        return config.plain(self.content_of(config, data))
+
+    def content_of(self, config: Config, data: Any) -> Any:
+        """Its text, HTML or paragraphs."""
         content = config.content_of(data)
         if config.by_url and isinstance(content, str) and content:
             content = self._fetch(content.strip())
@@ -40,7 +44,7 @@ class Texts:
                     content = json.loads(content)
                 except (ValueError, RecursionError):
                     raise Unfetched("its file is not JSON") from None
-        return config.plain(content)
+        return content
 
     def _fetch(self, address: str) -> str:
         deadline = time.monotonic() + FETCH_SECONDS

@@ -160,8 +160,7 @@ class Wiring:
         return [h for h in hooks if h["url"] == f"{url}/webhook" and h["project"] == self.project]
 
     def _webhook(self) -> Link:
-        """Label Studio leaves the backend's credentials off event webhooks, so a header holds
-        them."""
+        """Event webhooks come without the backend's credentials, so a header holds them."""
         token = base64.b64encode(":".join(self.credentials).encode()).decode()
         wanted = {
             "url": f"{self.url}/webhook",

@@ -26,8 +26,7 @@ SESSION_DAYS = 14
 
 
 def guard(app: Flask, pages: Blueprint, settings: Settings) -> None:
-    """Every member of a Label Studio project can read the secret that it holds, so that one is
-    no use here."""
+    """It has its own password: every project member can read the secret that Label Studio holds."""
     password = workbench_password(settings)
     # A new password signs everybody out.
     app.secret_key = hashlib.sha256(
@@ -47,9 +46,8 @@ def guard(app: Flask, pages: Blueprint, settings: Settings) -> None:
             return None
         if "token" not in session:
             wanted = request.script_root + request.full_path.removesuffix("?")
-            return render_template(
-                "sign_in.html", wanted=wanted if request.method == "GET" else ""
-            ), 401
+            page = render_template("sign_in.html", wanted=wanted if request.method == "GET" else "")
+            return page, 401
         if request.method == "POST" and not _same(request.form.get("token", ""), session["token"]):
             abort(
                 403,

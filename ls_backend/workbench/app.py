@@ -10,9 +10,10 @@ from werkzeug.exceptions import HTTPException
 
 from ls_backend.backend import Backend
 from ls_backend.jobs.status import status_of
-from ls_backend.rounds.workspace import Workspace
+from ls_backend.project.workspace import Workspace
 from ls_backend.schema.history import describe
-from ls_backend.schema.plans import Conflict, count
+from ls_backend.schema.plans import count
+from ls_backend.schema.recording import Conflict
 from ls_backend.store.tables import Project
 from ls_backend.workbench import (
     cluster_pages,
@@ -85,9 +86,8 @@ def add_workbench(app: Flask, backend: Backend) -> None:
 
     @pages.errorhandler(EventscoutError)
     def refused(error: EventscoutError) -> ResponseReturnValue:
-        return render_template("problem.html", message=str(error)), 409 if isinstance(
-            error, Conflict
-        ) else 422
+        status = 409 if isinstance(error, Conflict) else 422
+        return render_template("problem.html", message=str(error)), status
 
     @pages.errorhandler(HTTPException)
     def failed(error: HTTPException) -> ResponseReturnValue:

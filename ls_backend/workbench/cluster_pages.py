@@ -1,6 +1,5 @@
 """One cluster: its lines, a person's ticks, and the five things to do with them."""
 
-import math
 from collections import Counter
 from dataclasses import dataclass
 
@@ -8,14 +7,15 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import NotFound
 
-from ls_backend.rounds.index import Mention, RoundIndex
+from ls_backend.project.index import Mention, RoundIndex
 from ls_backend.schema import plans
-from ls_backend.schema.history import CONSUMING, describe, standing_actions
+from ls_backend.schema.history import consumed_clusters, describe
+from ls_backend.schema.recording import Conflict
 from ls_backend.schema.scope import Selection
 from ls_backend.workbench.parts import last_action, lines_of, paged, propose, workspace
 from ls_backend.workbench.type_pages import proposed_clusters
 from model.errors import EventscoutError
-from model.induction.cluster import Cluster
+from model.induction.cluster import Cluster, by_turns
 
 CENTRAL, BORDERLINE = 24, 12
 BUTTONS = {
@@ -64,16 +64,8 @@ class Review:
 
     @property
     def selection(self) -> Selection:
-        out = {
-            m.key
-            for m in self.mentions
-            if m.key in self.unticked or m.trigger in self.dropped_triggers
-        }
-        return Selection(
-            [m for m in self.mentions if m.key not in out],
-            [m for m in self.mentions if m.key in out],
-            self.seen,
-        )
+        ticked = {m.key for m in self.mentions if m.trigger not in self.dropped_triggers}
+        return Selection.of(self.mentions, ticked - self.unticked, self.seen)
 
     def plan(self, choice: str) -> plans.Plan:
         if choice == "promote":
@@ -94,7 +86,8 @@ class Review:
 
     def render(self, number: int, problem: str = "") -> str:
         edge = len(self.mentions) - len(self.mentions) * BORDERLINE // (CENTRAL + BORDERLINE)
-        central = paged(_by_turns(self.mentions[:edge]), CENTRAL, number)
+        core = self.mentions[:edge]
+        central = paged(by_turns(core, [mention.trigger for mention in core]), CENTRAL, number)
         borderline = self.mentions[edge:][::-1][(central.number - 1) * BORDERLINE :][:BORDERLINE]
         known = {cluster.id for cluster in self.index.clusters()}
         return render_template(
@@ -112,25 +105,15 @@ class Review:
 
 
 def _cluster_in(index: RoundIndex, cluster_id: int) -> Cluster:
-    for action in standing_actions(workspace()):
-        if action.kind in CONSUMING and action.cluster == cluster_id:
-            lost = "Somebody got there first" if request.form else "It is no longer proposed"
-            raise plans.Conflict(f"{lost}: {describe(action)}. Nothing was changed.")
+    if action := consumed_clusters(workspace()).get(cluster_id):
+        lost = "Somebody got there first" if request.form else "It is no longer proposed"
+        raise Conflict(f"{lost}: {describe(action)}. Nothing was changed.")
     for cluster in index.clusters():
         if cluster.id == cluster_id:
             return cluster
     raise NotFound(
         f"The published round has no cluster {cluster_id}. Its mentions may have joined another.",
     )
-
-
-def _by_turns(mentions: list[Mention]) -> list[Mention]:
-    """Let each trigger's best lines come early, so that the first page shows the whole cluster."""
-    sizes, turns, order = Counter(m.trigger for m in mentions), Counter[str](), {}
-    for mention in mentions:
-        turns[mention.trigger] += 1
-        order[mention] = turns[mention.trigger] / math.sqrt(sizes[mention.trigger])
-    return sorted(mentions, key=order.__getitem__)
 
 
 def register(pages: Blueprint) -> None:
@@ -141,7 +124,7 @@ def register(pages: Blueprint) -> None:
             return review.render(request.form.get("turn", 1, int))
         try:
             plan = review.plan(choice)
-        except plans.Conflict:
+        except Conflict:
             raise
         except EventscoutError as error:
             return review.render(request.form.get("page", 1, int), str(error)), 422

@@ -63,11 +63,7 @@ def register(pages: Blueprint) -> None:
         listed = set(request.form["listed"].split())
         tasks = [int(task) for key in listed if (task := key.partition(":")[0]).isdecimal()]
         mentions = [m for m in exploring.mentions_in(workspace(), tasks, query) if m.key in listed]
-        selection = Selection(
-            [m for m in mentions if m.key in ticked],
-            [m for m in mentions if m.key not in ticked],
-            ticked,
-        )
+        selection = Selection.of(mentions, ticked, seen=ticked)
         plan = plan_promotion(workspace(), None, selection, request.form["name"])
         return propose(
             plan,

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from ls_backend.rounds.index import Mention
-from ls_backend.rounds.workspace import Workspace
+from ls_backend.project.index import Mention
+from ls_backend.project.workspace import Workspace
 from model.errors import EventscoutError
 from model.text.search import distinctive_words, occurrences
 

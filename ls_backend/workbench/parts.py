@@ -8,10 +8,11 @@ from typing import Generic, TypeVar
 from flask import flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from ls_backend.rounds.index import Mention
-from ls_backend.rounds.workspace import Workspace
+from ls_backend.project.index import Mention
+from ls_backend.project.workspace import Workspace
 from ls_backend.schema.history import actions_of, describe
-from ls_backend.schema.plans import Plan, check_unchallenged, record
+from ls_backend.schema.plans import Plan
+from ls_backend.schema.recording import check_unchallenged, record
 from model.induction.cluster import Quote
 
 Item = TypeVar("Item")
@@ -69,8 +70,7 @@ def confirm(title: str, changes: Sequence[str], button: str, back: str | None = 
 def propose(
     plan: Plan, button: str, back: str | None = None, *, then: str | None = None
 ) -> ResponseReturnValue:
-    """Show the plan; once confirmed, record it. A merge that was shown as a promotion is shown
-    again."""
+    """Show the plan, and record it once confirmed. If it has changed kind, show it again."""
     last_seen = request.form.get("last_action", 0, int)
     if request.form.get("confirmed") != button:
         check_unchallenged(workspace(), plan.action, last_seen)

@@ -3,11 +3,11 @@
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from ls_backend.rounds.index import Mention
-from ls_backend.rounds.verdicts import verdicts_by_task
-from ls_backend.schema.history import CONSUMING, actions_of, standing_actions
+from ls_backend.project.index import Mention
+from ls_backend.schema.history import actions_of, consumed_clusters, standing_actions
 from ls_backend.schema.plans import plan_additions
 from ls_backend.schema.scope import Selection
+from ls_backend.teaching.verdicts import verdicts_by_task
 from ls_backend.workbench.parts import last_action, lines_of, paged, propose, workspace
 from model.induction.cluster import Cluster
 
@@ -17,7 +17,7 @@ SMALLEST_LISTED = 4
 def proposed_clusters() -> list[Cluster]:
     """Best first, each with its size in the whole project and not just in the training sample."""
     index, actions = workspace().index(), standing_actions(workspace())
-    gone = {action.cluster for action in actions if action.kind in CONSUMING}
+    gone = consumed_clusters(workspace())
     shaped = {
         number
         for action in actions
@@ -34,8 +34,7 @@ def proposed_clusters() -> list[Cluster]:
 
 
 def missing_mentions() -> dict[str, list[Mention]]:
-    """By type: likely mentions in tasks that were submitted without it, and that nobody has
-    judged."""
+    """By type: likely mentions, not yet judged, in tasks that were submitted without it."""
     own = workspace()
     judged = verdicts_by_task(own.backend, own.project, confirmed_only=True)
     added = {key for a in standing_actions(own) if a.kind == "add" for key in a.scope["spans"]}
@@ -81,18 +80,10 @@ def register(pages: Blueprint) -> None:
 
     @pages.post("/older")
     def add_to_older() -> ResponseReturnValue:
-        name, listed, ticked = (
-            request.args["type"],
-            request.form["listed"].split(),
-            request.form.getlist("line"),
-        )
+        name = request.args["type"]
+        listed = request.form["listed"].split()
+        ticked = request.form.getlist("line")
         found = workspace().reviewed_index(request.form.get("round", 0, int)).findings("missing")
         mentions = [own.mention for own in found if own.type == name and own.mention.key in listed]
-        selection = Selection(
-            [m for m in mentions if m.key in ticked],
-            [m for m in mentions if m.key not in ticked],
-            listed,
-        )
-        return propose(
-            plan_additions(workspace(), name, selection), "Add spans", url_for(".older", type=name)
-        )
+        plan = plan_additions(workspace(), name, Selection.of(mentions, ticked, seen=listed))
+        return propose(plan, "Add spans", url_for(".older", type=name))

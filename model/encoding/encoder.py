@@ -68,9 +68,9 @@ class Encoder:
             transformer = transformers.AutoModel.from_pretrained(name, dtype=torch.float32)
         except (OSError, ValueError) as error:
             raise EventscoutError(
-                f"Cannot load the encoder {name!r}: give the name of a Hugging Face "
-                "model that this "
-                f"machine can download, or a folder that holds one ({str(error).splitlines()[0]})"
+                f"Cannot load the encoder {name!r}: give the name of a Hugging Face model that "
+                "this machine can download, or a folder that holds one "
+                f"({str(error).splitlines()[0]})"
             ) from error
         self.name, self.cache, self.layers = name, cache, Layers(transformer).eval()
         config = transformer.config

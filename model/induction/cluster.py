@@ -1,6 +1,13 @@
 """What is said of a cluster, to people and in stored files."""
 
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import TypeVar
+
 from pydantic import BaseModel
+
+Item = TypeVar("Item")
 
 
 class Quote(BaseModel):
@@ -35,3 +42,12 @@ class Cluster(BaseModel):
     deleted: int = 0
     codes: dict[int, int]
     """Its unseen codes, with the number of mentions of each."""
+
+
+def by_turns(mentions: Sequence[Item], triggers: Sequence[str]) -> list[Item]:
+    """Let each trigger's first mentions come early, so that a few lines show a whole cluster."""
+    sizes, turns, places = Counter(triggers), Counter[str](), []
+    for trigger in triggers:
+        turns[trigger] += 1
+        places.append(turns[trigger] / math.sqrt(sizes[trigger]))
+    return [mentions[index] for index in sorted(range(len(places)), key=places.__getitem__)]

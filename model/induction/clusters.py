@@ -1,5 +1,4 @@
-"""Grouping unseen codes into clusters, with a name, a rank, and an identity that outlives a
-round."""
+"""Grouping unseen codes into clusters, each with a name, a rank and a lasting identity."""
 
 import math
 from collections import Counter, defaultdict
@@ -14,7 +13,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from model.corpus import text_hash
-from model.induction.cluster import Cluster, Quote
+from model.induction.cluster import Cluster, Quote, by_turns
 from model.induction.codes import group_means, merge
 from model.settings import Settings
 
@@ -99,11 +98,8 @@ def _describe(mentions: list[Mention], points: Tensor, codes: Tensor) -> Cluster
     triggers = Counter(mention.trigger for mention, _ in live)
     # Copies of one text are one piece of evidence.
     distinct = {(text_hash(m.text), m.start): m for m, _ in reversed(live)}
-    turns, order = Counter[str](), {}
-    for mention in reversed(distinct.values()):
-        turns[mention.trigger] += 1
-        order[mention] = turns[mention.trigger] / math.sqrt(triggers[mention.trigger])
-    examples = sorted(order, key=order.__getitem__)[:12]
+    ordered = list(reversed(distinct.values()))
+    examples = by_turns(ordered, [mention.trigger for mention in ordered])[:12]
 
     # The model's own belief counts as four verdicts.
     belief = float(np.mean([mention.eventness for mention, _ in live]))

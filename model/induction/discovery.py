@@ -20,8 +20,7 @@ Found = tuple[Mention, range]
 
 
 def unseen_mentions(view: View, documents: Sequence[Document]) -> list[Found]:
-    """`New type` spans that people kept or deleted, and the unmarked words that look like
-    events."""
+    """`New type` spans that people kept or deleted, and unmarked words that look like events."""
     found = _judged_mentions(view.table, documents)
     for run in view.unexplained():
         text, start, end = view.table.locate(run.rows)

@@ -46,8 +46,7 @@ def embed(
 
 
 def _in_context(vectors: Vectors, mentions: Sequence[range]) -> Tensor:
-    """The last layer of a mention and of the words around it. The middle one would sort by
-    grammar."""
+    """The last layer of a mention and its neighbours. The middle one would sort by grammar."""
     table, width = vectors.table, vectors.table.context.shape[1]
     texts = [table.rows(text) for text in range(len(mentions))]
     around = [
@@ -80,8 +79,7 @@ def senses(points: Array) -> list[list[int]]:
 
 
 def _part(points: Array) -> list[Array]:
-    """By Ward's method. Finer groups are easier to tick, so take the finest with a fair
-    silhouette."""
+    """By Ward's method. Fine groups are easier to tick, so take the finest that fits well."""
     counts = range(2, min(MOST_SENSES, len(np.unique(points.round(3), axis=0)) // 3) + 1)
     options = [AgglomerativeClustering(count).fit_predict(points) for count in counts]
     fits = [silhouette_score(points, option, metric="cosine") for option in options]

@@ -18,7 +18,6 @@ class Joiner(nn.Module):
         nn.init.constant_(self.output.bias, -4)
 
     def forward(self, left: Tensor, right: Tensor, same_piece: Tensor) -> Tensor:
-        """[gaps], from the `sides` of the two tokens. Characters of one sub-word start out
-        joined."""
+        """[gaps], from two tokens' `sides`. Characters of one sub-word start out joined."""
         hidden = torch.relu(left[:, :HIDDEN_WIDTH] + right[:, HIDDEN_WIDTH:])
         return self.output(nn.functional.dropout(hidden, 0.2, self.training))[:, 0] + 6 * same_piece

@@ -18,9 +18,7 @@ def margin(y_seen: Tensor, y_unseen: Tensor) -> Tensor:
 
 def quantisation(projected: Tensor, codes: Tensor) -> Tensor:
     """L_vq = ‖sg(f_c(v)) − e‖² + ‖f_c(v) − sg(e)‖², where e is the code that y picks."""
-    return (projected.detach() - codes).square().sum(1) + (projected - codes.detach()).square().sum(
-        1
-    )
+    return ((projected.detach() - codes).square() + (projected - codes.detach()).square()).sum(1)
 
 
 def labelled_bound(costs: Tensor, code: Tensor) -> Tensor:

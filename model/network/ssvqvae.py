@@ -61,8 +61,7 @@ class Autoencoder(nn.Module):
         nn.init.normal_(self.from_latent.weight, std=0.1 / (width * settings.latent_width) ** 0.5)
 
     def forward(self, vectors: Tensor) -> Tensor:
-        """[mentions, codes]: L(t, y) = reconstruction + KL(q(z|t) ‖ N(0, I)), for each one-hot
-        y."""
+        """[mentions, codes]: L(t, y) = reconstruction + KL(q(z|t) ‖ N(0, I)), for one-hot y."""
         hidden = self.f_e(vectors)
         mean, log_variance = self.f_mu(hidden), self.f_sigma(hidden)
         latent = mean + torch.randn_like(mean) * (0.5 * log_variance).exp()

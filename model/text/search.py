@@ -26,8 +26,7 @@ def occurrences(query: str, text: str) -> list[Range]:
 def distinctive_words(
     groups: Sequence[Sequence[str]], query: str, count: int = 5
 ) -> list[list[str]]:
-    """For each group of snippets, the content words that it has more of than the other groups
-    do."""
+    """For each group of snippets, the content words that set it apart from the others."""
     own = [
         Counter(
             lemma

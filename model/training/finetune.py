@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from pydantic import TypeAdapter, ValidationError
 from safetensors import SafetensorError
 
 from model.corpus import Document, is_reserved, text_hash
@@ -23,6 +24,10 @@ from model.storage import TUNED_ENCODER, load_detector, save_detector
 from model.training.checkpoint import Standing, load_checkpoint, save_checkpoint
 from model.training.trainer import Trained, train, without_projections
 from model.training.tuner import Tuner
+
+VALIDATION = "validation.json"
+"""Kept with the checkpoint, so that all epochs are compared on the same texts."""
+_DOCUMENTS = TypeAdapter(list[Document])
 
 
 @dataclass
@@ -69,14 +74,16 @@ def finetune(
         shutil.rmtree(scratch, ignore_errors=True)
         start = train(visible, encoder, types=types, settings=settings, progress=progress)
         save_detector(start.detector, folder / "start")
+        (folder / VALIDATION).write_bytes(_DOCUMENTS.dump_json(validation))
     try:
+        validation = _DOCUMENTS.validate_json((folder / VALIDATION).read_bytes())
         detector = load_detector(folder / "start", lambda *_: encoder)
         tuner = Tuner(detector, labelled, tuning)
         resumed = checkpoint.exists()
         standing = (
             load_checkpoint(checkpoint, tuner.modules, tuner.optimiser) if resumed else Standing()
         )
-    except (EventscoutError, SafetensorError):
+    except (EventscoutError, SafetensorError, FileNotFoundError, ValidationError):
         shutil.rmtree(scratch)
         raise EventscoutError("The checkpoint was damaged, and is gone: fine-tune again.") from None
 

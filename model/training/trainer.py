@@ -199,10 +199,8 @@ def _seen_means(view: View, examples: Sequence[Example]) -> tuple[Tensor, Tensor
 
 def _unseen_starts(view: View, found: Sequence[Found]) -> tuple[Tensor, dict[int, int]]:
     """The vectors at which the unseen codes start, and the cluster of each code that is pinned."""
-    settings, vectors = (
-        view.detector.settings,
-        view.vectors.of_mentions([rows for _, rows in found]),
-    )
+    settings = view.detector.settings
+    vectors = view.vectors.of_mentions([rows for _, rows in found])
     if not settings.factorised or not found:
         return vectors[torch.randperm(len(vectors))[: settings.unseen_codes]], {}
     count = min(settings.unseen_codes, len(found) // settings.mentions_per_code + 10)

@@ -23,8 +23,7 @@ from scripts.benchmarks.variants import PUBLISHED, ablations, constrained_k_mean
 
 
 def k_means_report(bench: Bench, detector: Detector, labelled: Sequence[Document]) -> Report:
-    """The test's candidates join the centres of the labelled ones: one a type, and one for
-    "none"."""
+    """The test's candidates join the labelled centres: one a type, and one for "none"."""
     texts = [document.text for document in (*labelled, *bench.test)]
     view = detector.view(table := TokenTable(texts, bench.encoder, detector.language))
     labels = torch.where(torch.from_numpy(table.text_of) < len(labelled), 0, -1)

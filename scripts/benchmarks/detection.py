@@ -15,8 +15,7 @@ from scripts.benchmarks.setup import LemmaMemory, parser_for, start
 
 
 def calibration_error(pairs: Sequence[Pair]) -> float:
-    """In points: the mean gap between a pre-label's score and the share that is right, in ten
-    bins."""
+    """In points, over ten bins: the gap between pre-labels' scores and the share that is right."""
     outcomes = [
         (event.score or 0, any(event.key == own.key for own in gold.events or ()))
         for gold, events in pairs

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ls_backend.studio.agreement import Opinion, agree
+from ls_backend.teaching.agreement import Opinion, agree
 from model.corpus import Document
 from model.evaluation import count_edits
 from scripts.benchmarks.report import plot, print_table
@@ -28,10 +28,8 @@ def run(bench: Bench, seed: int) -> dict[str, list[int]]:
     for at in range(0, len(stream), ROUND):
         batch = stream[at : at + ROUND]
         texts = [document.text for document in batch]
-        ours, theirs = (
-            bench.fit(done, stream[at:], seed).predict(texts),
-            LemmaMemory(done).predict(texts),
-        )
+        ours = bench.fit(done, stream[at:], seed).predict(texts)
+        theirs = LemmaMemory(done).predict(texts)
         for document, offered, remembered in zip(batch, ours, theirs, strict=True):
             gold = document.events or []
             for name, events in {

@@ -9,8 +9,8 @@ that say nothing. The 50 tasks are the next in the label stream, with every type
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ls_backend.rounds.verdicts import UNCONFIRMED_WEIGHT
 from ls_backend.schema.scope import seeds_among
+from ls_backend.teaching.verdicts import UNCONFIRMED_WEIGHT
 from model.corpus import Document, Event
 from model.detector import Detector
 from model.evaluation import evaluate

@@ -95,10 +95,8 @@ def rounds(bench: Bench) -> None:
     with tempfile.TemporaryDirectory() as folder, Stack(Path(folder)) as stack:
         project = stack.connected_project("speed", documents)
         about, ids = stack.studio.project(project), stack.studio.tasks(project, "id,data")
-        task_of, config = (
-            {t["data"]["text"]: t["id"] for t in ids},
-            parse_config(about["label_config"]),
-        )
+        task_of = {t["data"]["text"]: t["id"] for t in ids}
+        config = parse_config(about["label_config"])
         hook = stack.call("GET", "webhooks/", project=project)[0]["id"]
         stack.call("PATCH", f"webhooks/{hook}/", {"is_active": False})
 

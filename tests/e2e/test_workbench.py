@@ -1,5 +1,4 @@
-"""The workbench in Chromium, with each step checked in real Label Studio. The tests share a
-project."""
+"""The workbench in Chromium, checked in real Label Studio. The tests share a project."""
 
 import json
 

@@ -2,7 +2,7 @@ import pytest
 
 from ls_backend.backend import Backend
 from ls_backend.demo.project import config_for
-from ls_backend.rounds.workspace import Workspace
+from ls_backend.project.workspace import Workspace
 from ls_backend.settings import Settings
 from ls_backend.studio.config_edits import with_new_type
 

@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ls_backend.studio.config import check_name, parse_config
+from ls_backend.studio.config import parse_config
 from ls_backend.studio.config_edits import with_label, with_new_type, without_label
+from ls_backend.studio.type_names import check_name
 from model.errors import EventscoutError
 
 TEXT = '<Text name="t" value="$body"/>'

@@ -10,11 +10,11 @@ import pytest
 from ls_backend.backend import Backend
 from ls_backend.jobs import queue
 from ls_backend.prelabels import answer
-from ls_backend.rounds.verdicts import verdicts_by_task
-from ls_backend.rounds.workspace import Workspace
+from ls_backend.project.workspace import Workspace
 from ls_backend.schema.history import actions_of
 from ls_backend.settings import Settings
 from ls_backend.store.tables import Action
+from ls_backend.teaching.verdicts import verdicts_by_task
 
 RELEASED = Path(__file__).with_name("released") / "0.1.0"
 

@@ -3,12 +3,12 @@
 import pytest
 
 from ls_backend.demo.project import config_for
-from ls_backend.rounds.mirror import Annotation
-from ls_backend.studio.agreement import Opinion, agree
+from ls_backend.project.tasks import Annotation
 from ls_backend.studio.config import parse_config
 from ls_backend.studio.config_edits import with_roles as with_role_labels
 from ls_backend.studio.regions import span_result
 from ls_backend.studio.roles import write_arguments
+from ls_backend.teaching.agreement import Opinion, agree
 from tests.support.marked import roles_in, with_roles
 
 PLAIN = config_for(["Attack"])

@@ -1,6 +1,6 @@
 from ls_backend.demo.corpus import fully_labelled
+from ls_backend.project.index import Contents
 from ls_backend.rounds.gate import judge
-from ls_backend.rounds.index import Contents
 from ls_backend.rounds.publishing import QUEUE_LENGTH, UNQUEUED, plan_scores
 from ls_backend.rounds.reading import Snapshot
 from ls_backend.store.tables import Round

@@ -3,12 +3,12 @@
 from types import SimpleNamespace
 
 from ls_backend.demo.corpus import parse_marked
-from ls_backend.rounds.mirror import Annotation, Task
+from ls_backend.project.tasks import Annotation, Task
 from ls_backend.rounds.reading import Snapshot
 from ls_backend.rounds.scoring import score
 from ls_backend.store.tables import Start
-from ls_backend.studio.agreement import Opinion, agree
 from ls_backend.studio.regions import span_result
+from ls_backend.teaching.agreement import Opinion, agree
 from model.calibration import Calibration
 from model.detector import Reading
 

@@ -5,14 +5,14 @@ import time
 import pytest
 
 from ls_backend.prelabels import record_offers
-from ls_backend.rounds.completeness import record_types
-from ls_backend.rounds.mirror import Annotation, Task
-from ls_backend.rounds.starts import record_starts
-from ls_backend.rounds.teaching import documents_of
-from ls_backend.rounds.verdicts import with_verdicts
+from ls_backend.project.tasks import Annotation, Task
 from ls_backend.store.tables import Verdict
-from ls_backend.studio.agreement import Opinion, agree
 from ls_backend.studio.config_edits import with_label, without_label
+from ls_backend.teaching.agreement import Opinion, agree
+from ls_backend.teaching.completeness import record_types
+from ls_backend.teaching.documents import documents_of
+from ls_backend.teaching.starts import record_starts
+from ls_backend.teaching.verdicts import with_verdicts
 from model.corpus import Document
 
 TEXT = "Rebels attacked and fled."

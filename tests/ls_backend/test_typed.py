@@ -2,7 +2,7 @@
 
 import pytest
 
-from ls_backend.rounds.mirror import Annotation, Task
+from ls_backend.project.tasks import Annotation, Task
 from ls_backend.schema.history import actions_of, decide
 from ls_backend.schema.typed import record_typed_actions
 from ls_backend.store.tables import Action, Edit, Verdict

@@ -11,11 +11,11 @@ from ls_backend.demo.corpus import built_in, fully_labelled
 from ls_backend.export import export
 from ls_backend.jobs import queue
 from ls_backend.prelabels import answer
+from ls_backend.project.workspace import Workspace
 from ls_backend.rounds import round as rounds
 from ls_backend.rounds import scoring, tuning
 from ls_backend.rounds.publishing import QUEUE_LENGTH
 from ls_backend.rounds.reading import look
-from ls_backend.rounds.workspace import Workspace
 from ls_backend.store.tables import Offer, Round
 from model.corpus import Document
 from model.errors import EventscoutError
@@ -140,7 +140,7 @@ def test_files_and_predictions_stop_growing_with_the_rounds(backend, monkeypatch
     monkeypatch.setattr("ls_backend.rounds.recording.ROUNDS_KEPT", 2)
     for _ in range(24):
         run(backend, forced=True)
-    assert opened(backend).kept_rounds() == [25, 24, 20, 10]
+    assert backend.kept_rounds(opened(backend).project) == [25, 24, 20, 10]
     assert len(backend.studio.predictions) <= 2 * QUEUE_LENGTH + 3
     with backend.store() as session:
         assert session.scalar(select(func.count(Offer.id))) <= 3 * QUEUE_LENGTH

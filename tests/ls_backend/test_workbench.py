@@ -8,11 +8,11 @@ from sqlalchemy import select
 
 from ls_backend.credentials import workbench_password
 from ls_backend.jobs.run import in_plain_words
-from ls_backend.rounds.index import Contents, Finding, Mention
-from ls_backend.rounds.verdicts import overlay, verdicts_by_task
+from ls_backend.project.index import Contents, Finding, Mention
 from ls_backend.schema.history import actions_of
 from ls_backend.server.app import create_app
 from ls_backend.store.tables import Verdict
+from ls_backend.teaching.verdicts import overlay, verdicts_by_task
 from model.corpus import Event
 
 HOSTILE = "<script>alert(1)</script>"

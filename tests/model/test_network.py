@@ -25,10 +25,8 @@ def test_margin():
 
 
 def test_each_quantisation_term_moves_one_side():
-    projected, code = (
-        torch.tensor([[1.0, 0]], requires_grad=True),
-        torch.tensor([[0.0, 2]], requires_grad=True),
-    )
+    projected = torch.tensor([[1.0, 0]], requires_grad=True)
+    code = torch.tensor([[0.0, 2]], requires_grad=True)
     loss = losses.quantisation(projected, code)
     loss.backward()
     assert (loss.item(), projected.grad.tolist(), code.grad.tolist()) == (10, [[2, -4]], [[-2, 4]])

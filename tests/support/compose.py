@@ -98,10 +98,8 @@ class ComposeStack(Stack):
         return Queue(line.name, line.redis, serializer=JSONSerializer)
 
     def wait_until_healthy(self, service):
-        check, environment = (
-            self.services[service]["healthcheck"]["test"][1:],
-            self._environment(service),
-        )
+        check = self.services[service]["healthcheck"]["test"][1:]
+        environment = self._environment(service)
         eventually(
             lambda: not subprocess.run(check, env=environment, capture_output=True).returncode,
             pause=1.5,

@@ -8,8 +8,8 @@ from filelock import FileLock
 from sqlalchemy import update
 
 from ls_backend.backend import Backend
-from ls_backend.rounds.index import RoundIndex
-from ls_backend.rounds.mirror import Mirror
+from ls_backend.project.index import RoundIndex
+from ls_backend.project.mirror import Mirror
 from ls_backend.store.tables import Project
 from ls_backend.studio.client import StudioError
 from ls_backend.studio.config import Config, parse_config
@@ -76,11 +76,6 @@ class Workspace:
         """By default, the published round's."""
         number = self.project.published or 0 if number is None else number
         return RoundIndex(self.backend.round_folder(self.project, number))
-
-    def kept_rounds(self) -> list[int]:
-        """Those that still have their files, newest first."""
-        names = (folder.name for folder in self.index().folder.parent.glob("*"))
-        return sorted((int(name) for name in names if name.isdecimal()), reverse=True)
 
     def reviewed_index(self, number: int) -> RoundIndex:
         index = self.index(number)

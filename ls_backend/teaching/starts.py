@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from sqlalchemy import delete, select
 
-from ls_backend.rounds.mirror import Annotation, Task
-from ls_backend.rounds.workspace import Workspace
+from ls_backend.project.tasks import Annotation, Task
+from ls_backend.project.workspace import Workspace
 from ls_backend.store.tables import Offer, Start
 from ls_backend.studio.regions import Json, Region
 from model.corpus import exact_hash

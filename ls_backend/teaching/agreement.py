@@ -41,8 +41,7 @@ def agree(
     opinions: Sequence[Opinion],
     types: Collection[str] | None = None,
 ) -> Document:
-    """A span stands if more annotators mark it than oppose it. Any other marked span is
-    disputed."""
+    """A span stands if more annotators mark it than oppose it. Any other is disputed."""
     opinions = [opinion for opinion in opinions if opinion.ground_truth] or opinions
     if not opinions:
         return Document(id=task, text=text)

@@ -41,10 +41,8 @@ def with_verdicts(document: Document, verdicts: Sequence[Verdict]) -> Document:
     """Add partial labels, newest first, wherever annotators have not had their own say."""
     events, rejected, pinned = list(document.events or ()), list(document.rejected), list[Pin]()
     for verdict in _still_in(document.text, verdicts):
-        span, weight = (
-            Span(start=verdict.start, end=verdict.end),
-            1 if verdict.confirmed else UNCONFIRMED_WEIGHT,
-        )
+        span = Span(start=verdict.start, end=verdict.end)
+        weight = 1 if verdict.confirmed else UNCONFIRMED_WEIGHT
         refusals = [r for r in rejected if r.type in (NEW_TYPE, verdict.type)]
         if verdict.cluster is not None:
             if not any(map(span.overlaps, pinned)):

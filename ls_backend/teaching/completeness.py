@@ -5,16 +5,15 @@ from collections.abc import Collection, Mapping, Sequence
 
 from sqlalchemy import select
 
-from ls_backend.rounds.mirror import Annotation, Task
-from ls_backend.rounds.workspace import Workspace
+from ls_backend.project.tasks import Annotation, Task
+from ls_backend.project.workspace import Workspace
 from ls_backend.store.tables import SeenType
 from ls_backend.studio.config import Config
 from model.corpus import NEW_TYPE
 
 
 def record_types(workspace: Workspace) -> dict[str, float]:
-    """Since when each of the config's types has been there. One that left and returns starts
-    anew."""
+    """Since when the config has had each type. One that left and returns starts anew."""
     types, project = workspace.config.types, workspace.project.id
     with workspace.backend.store.begin() as session:
         known = {t.name: t for t in session.scalars(select(SeenType).filter_by(project_id=project))}
@@ -29,8 +28,7 @@ def record_types(workspace: Workspace) -> dict[str, float]:
 
 
 def types_since(workspace: Workspace) -> dict[str, float]:
-    """As `record_types` gives them, without writing. A type that no round has met dates from
-    now."""
+    """As `record_types`, without writing. A type that no round has met dates from now."""
     with workspace.backend.store() as session:
         rows = session.scalars(select(SeenType).filter_by(project_id=workspace.project.id))
         since = {row.name: row.since for row in rows}

@@ -2,13 +2,11 @@
 
 import json
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
-from pydantic import BaseModel, Field
 from sqlalchemy import (
     URL,
     Boolean,
@@ -30,20 +28,14 @@ from sqlalchemy import (
 from sqlalchemy.exc import DatabaseError
 
 from ls_backend.backend import Backend
+from ls_backend.project.tasks import Task, fetch_tasks, with_text
 from ls_backend.store.vectors import is_damage
 from ls_backend.studio.client import PAGE, where
-from ls_backend.studio.config import LONGEST_TEXT, Config
-from ls_backend.studio.regions import Json, Region, read_regions
-from ls_backend.studio.roles import with_arguments
-from ls_backend.studio.texts import Unfetched
+from ls_backend.studio.config import Config
+from ls_backend.studio.regions import Json
 from model.hooks import Progress
 from model.text.search import search_key
 
-INCLUDE = (
-    "id,data,meta,updated_at,is_labeled,annotations,result,was_cancelled,ground_truth,completed_by,"
-    "created_at,lead_time,parent_prediction,draft_created_at"
-)
-COMPLETE_FOR = "eventscout_complete_for"
 OVERLAP_SECONDS = 60
 """A write that began before our last read may have been committed after it."""
 RETRIES = 2
@@ -59,60 +51,6 @@ _tasks = Table(
     Column("rest", String),
 )
 _state = Table("state", _metadata, Column("value", String))
-
-
-class Annotation(BaseModel):
-    id: int
-    result: list[Json] | None = None
-    was_cancelled: bool = False
-    ground_truth: bool = False
-    completed_by: int | None = None
-    created_at: datetime
-    updated_at: datetime | None = None
-    draft_created_at: datetime | None = None
-    lead_time: float | None = None
-    parent_prediction: int | None = None
-
-    def regions(self, text: str, config: Config) -> list[Region]:
-        triggers = read_regions(self.result or (), text, config.control, config.labels)
-        if not config.has_roles:
-            return triggers
-        return with_arguments(triggers, self.result or (), text, config.argument_labels)
-
-
-class Task(BaseModel):
-    id: int
-    text: str
-    is_labeled: bool = False
-    annotations: list[Annotation] = Field(default_factory=list)
-    unfetched: tuple[str, Any] | None = None
-    """Why its text could not be fetched, and its data."""
-    imported_for: list[str] | None = None
-    """The types that the annotation which came with it from a file is complete for."""
-
-    @property
-    def submitted(self) -> list[Annotation]:
-        """A skip is stored as an annotation that still holds the pre-labels."""
-        return [annotation for annotation in self.annotations if not annotation.was_cancelled]
-
-    @property
-    def is_readable(self) -> bool:
-        return bool(self.text.strip()) and len(self.text) <= LONGEST_TEXT
-
-
-def fetch_tasks(backend: Backend, project: int, config: Config, *filters: Json) -> Iterator[Task]:
-    for raw in backend.studio.tasks(project, INCLUDE, *filters):
-        imported = raw["meta"].get(COMPLETE_FOR) if isinstance(raw.get("meta"), dict) else None
-        known = [str(name) for name in imported] if isinstance(imported, list) else None
-        yield _with_text(Task(text="", imported_for=known, **raw), backend, config, raw["data"])
-
-
-def _with_text(task: Task, backend: Backend, config: Config, data: Any) -> Task:
-    try:
-        task.text, task.unfetched = backend.texts.of(config, data), None
-    except Unfetched as error:
-        task.unfetched = str(error), data
-    return task
 
 
 class Mirror:
@@ -176,8 +114,7 @@ class Mirror:
         *,
         thorough: bool = False,
     ) -> None:
-        """`thorough` rereads every annotation, as a label's removal does: bulk renames move no
-        date."""
+        """`thorough` rereads every annotation, since a bulk rename moves no date."""
         with self._engine.connect() as connection:
             state = json.loads(connection.scalar(select(_state)) or "{}")
         passes: list[list[Json]] = [[]]
@@ -222,7 +159,7 @@ class Mirror:
         waiting, failed = self._find(_tasks.c.text == ""), 0
         for task in random.sample(waiting, len(waiting)):
             if task.unfetched and failed < RETRIES:
-                self._store([_with_text(task, backend, config, task.unfetched[1])])
+                self._store([with_text(task, backend, config, task.unfetched[1])])
                 failed += bool(task.unfetched)
 
     def _store(self, tasks: list[Task]) -> None:

@@ -29,8 +29,7 @@ from sqlalchemy.exc import DatabaseError
 from model.induction.cluster import Cluster
 
 REVIEW_SECONDS = 4 * 3600
-"""A round whose cluster somebody has opened is kept this long, so that they act on what they
-saw."""
+"""A round is kept this long after a person opens it, so that they act on what they saw."""
 
 
 class Mention(NamedTuple):
