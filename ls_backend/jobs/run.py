@@ -10,7 +10,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from ls_backend.backend import Backend
 from ls_backend.jobs import queue
 from ls_backend.store.tables import Job
-from ls_backend.studio.client import StudioError
+from ls_backend.studio.client import may_pass
 from model.errors import EventscoutError
 
 log = logging.getLogger("ls_backend.jobs")
@@ -42,8 +42,7 @@ def run_job(backend: Backend, job_id: int, kind: str) -> None:
         queue.finish(backend.store, job, "The round was cancelled.")
     except EventscoutError as error:
         log.error("Project %d: %s", job.studio_id, error)
-        passing = isinstance(error, StudioError) and (error.status or 500) >= 500
-        queue.finish(backend.store, job, str(error), failed=True, retry=passing)
+        queue.finish(backend.store, job, str(error), failed=True, retry=may_pass(error))
     except Exception as error:
         log.exception("Project %d: the round failed", job.studio_id)
         queue.finish(backend.store, job, in_plain_words(error), failed=True, retry=True)

@@ -60,8 +60,13 @@ class Workspace:
 
     @property
     def lock(self) -> FileLock:
-        """Held by whoever writes to the project in Label Studio."""
+        """Held by whoever refreshes the mirror, or changes the config or an annotation."""
         return FileLock(self.backend.folder(self.project) / "lock")
+
+    @property
+    def queue_lock(self) -> FileLock:
+        """Held by whoever adds predictions, so that no task gets two."""
+        return FileLock(self.backend.folder(self.project) / "queue.lock")
 
     @cached_property
     def mirror(self) -> Mirror:

@@ -17,6 +17,7 @@ from ls_backend.credentials import backend_credentials
 from ls_backend.jobs.dispatch import Dispatcher
 from ls_backend.server.metrics import add_metrics
 from ls_backend.server.protocol import MOST_PREDICTING, protocol
+from ls_backend.server.stocking import Stocker
 from ls_backend.settings import Settings
 from ls_backend.workbench.app import add_workbench
 from model.errors import EventscoutError
@@ -26,11 +27,11 @@ log = logging.getLogger(__name__)
 LARGEST_BODY = 128 * 2**20
 
 
-def create_app(backend: Backend) -> Flask:
+def create_app(backend: Backend, stocker: Stocker) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_BODY
     add_metrics(app, backend)
-    app.register_blueprint(protocol(backend))
+    app.register_blueprint(protocol(backend, stocker))
     add_workbench(app, backend)
     expected = ":".join(backend_credentials(backend.settings)).encode()
 
@@ -70,6 +71,7 @@ def create_app(backend: Backend) -> Flask:
 
 def serve(settings: Settings, host: str, port: int) -> None:
     backend = Backend(settings, serving=True)
+    stocker = Stocker(backend)
     log.info(
         "Label Studio is at %s; our files are in %s", settings.label_studio_url, settings.model_dir
     )
@@ -78,7 +80,7 @@ def serve(settings: Settings, host: str, port: int) -> None:
     try:
         with FileLock(settings.model_dir / "server.lock", timeout=0):
             server = waitress.create_server(
-                create_app(backend),
+                create_app(backend, stocker),
                 host=host,
                 port=port,
                 threads=MOST_PREDICTING + 16,
@@ -86,6 +88,7 @@ def serve(settings: Settings, host: str, port: int) -> None:
                 max_request_body_size=LARGEST_BODY,
             )
             Dispatcher(backend).start()
+            stocker.start()
             threading.Thread(target=_warm_up, args=[backend], daemon=True).start()
             log.info(
                 "Listening on %s:%d; the workbench is at %s/workbench/",

@@ -11,7 +11,8 @@ from ls_backend.backend import Backend
 from ls_backend.jobs.queue import request_round
 from ls_backend.jobs.status import status_of
 from ls_backend.prelabels import answer
-from ls_backend.rounds.publishing import UNQUEUED
+from ls_backend.project.stream import UNQUEUED
+from ls_backend.server.stocking import Stocker
 from ls_backend.studio.config import parse_config
 from ls_backend.studio.regions import Json
 from model.projection.parser import has_parser
@@ -50,7 +51,7 @@ class Webhook(BaseModel):
     project: WebhookProject | None = None
 
 
-def protocol(backend: Backend) -> Blueprint:
+def protocol(backend: Backend, stocker: Stocker) -> Blueprint:
     routes = Blueprint("protocol", __name__)
     predicting = threading.Semaphore(MOST_PREDICTING)
 
@@ -60,10 +61,13 @@ def protocol(backend: Backend) -> Blueprint:
 
     @routes.post("/setup")
     def setup() -> Json:
-        """The body's token and host are ignored: we call only the configured Label Studio."""
+        """Label Studio calls this for every task of a label stream. The body's token and host are
+        ignored: we call only the configured Label Studio."""
         studio_id, created = ProjectKey.model_validate_json(request.data).parts
-        if backend.project(studio_id, created) is None:
+        if (project := backend.project(studio_id, created)) is None:
             request_round(backend.store, studio_id)
+        elif project.published:
+            stocker.note_opened(project)
         return {"model_version": backend.settings.version}
 
     @routes.get("/versions")
@@ -76,7 +80,7 @@ def protocol(backend: Backend) -> Blueprint:
         if not predicting.acquire(blocking=False):
             abort(503, "Too many requests for pre-labels are waiting.")
         try:
-            results = _results(backend, body)
+            results = _results(backend, stocker, body)
         finally:
             predicting.release()
         return {
@@ -106,9 +110,11 @@ def protocol(backend: Backend) -> Blueprint:
     return routes
 
 
-def _results(backend: Backend, body: PredictRequest) -> list[list[Json]]:
+def _results(backend: Backend, stocker: Stocker, body: PredictRequest) -> list[list[Json]]:
     config, project = parse_config(body.label_config), backend.project(*body.parts)
     # In interactive mode Label Studio would add our spans as the annotator's own, unconfirmed.
     if project is None or (body.params or {}).get("context") is not None:
         return [[] for _ in body.tasks]
+    if not project.published:  # This task would be all of the queue, and it is taken.
+        stocker.note_opened(project, urgent=True)
     return answer(backend, project, config, [(task.id, task.data) for task in body.tasks])

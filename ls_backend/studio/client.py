@@ -24,6 +24,13 @@ class StudioError(EventscoutError):
         self.status = status
 
 
+def may_pass(error: Exception) -> bool:
+    """Whether trying again may help. It does not where the user must mend something."""
+    if isinstance(error, StudioError):
+        return (error.status or 500) >= 500
+    return not isinstance(error, EventscoutError)
+
+
 class Studio:
     def __init__(self, settings: Settings) -> None:
         if settings.label_studio_api_key is None:
@@ -83,12 +90,16 @@ class Studio:
     def update_project(self, project: int, **fields: Any) -> None:
         self.call("PATCH", f"projects/{project}/", fields)
 
-    def tasks(self, project: int, include: str, *filters: Json) -> Iterator[Json]:
+    def tasks(
+        self, project: int, include: str, *filters: Json, among: Sequence[int] = ()
+    ) -> Iterator[Json]:
         """Pages go by id and not by number, so tasks that change meanwhile shift nothing."""
         last = 0
         while True:
             items = [*filters, where("id", "greater", last)]
             query = {"filters": {"conjunction": "and", "items": items}, "ordering": ["tasks:id"]}
+            if among:
+                query["selectedItems"] = {"all": False, "included": among}
             nested = "annotations" in include.split(",") or "predictions" in include.split(",")
             page: Sequence[Json] = self.call(
                 "GET",

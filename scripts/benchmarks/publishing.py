@@ -19,7 +19,7 @@ from flask import Flask, request
 from werkzeug.serving import make_server
 
 from ls_backend.demo.project import find_or_create
-from ls_backend.rounds.publishing import QUEUE_LENGTH, plan_scores
+from ls_backend.project.stream import SPARE, plan_scores
 from ls_backend.studio.client import where
 from model.corpus import Document
 from scripts.benchmarks.report import print_table
@@ -60,12 +60,12 @@ class Trial:
         self.stack.call("POST", f"projects/{self.project}/import/predictions", rows)
 
     def rename(self, version: str) -> None:
-        self._import(dict.fromkeys(self._order()[:QUEUE_LENGTH], 0.1), version)
+        self._import(dict.fromkeys(self._order()[:SPARE], 0.1), version)
         self.version = version
         self.stack.call("PATCH", f"ml/{self.row}", self.link | {"title": version})
 
     def second_row(self, version: str) -> None:
-        self._import(dict.fromkeys(self._order()[:QUEUE_LENGTH], 0.1), version)
+        self._import(dict.fromkeys(self._order()[:SPARE], 0.1), version)
         row = self.stack.call("POST", "ml/", self.link | {"title": version})["id"]
         self.stack.studio.update_project(self.project, model_version=version)
         self.version = version
@@ -80,7 +80,7 @@ class Trial:
         )
         tasks = self.stack.studio.tasks(self.project, "id,predictions,score", *open_tasks)
         stored = {task["id"]: task["predictions"][0] for task in tasks}
-        scores = plan_scores(self._order(), {task: p["score"] for task, p in stored.items()})
+        scores = plan_scores(self._order(), {task: p["score"] for task, p in stored.items()}, SPARE)
         self._import({task: s for task, s in scores.items() if task not in stored}, self.version)
         for task, prediction in stored.items():
             if prediction["score"] != scores[task]:
@@ -103,7 +103,7 @@ def measure(stack: Any, clients: list[Any], way: str) -> list[object]:
                 stuck += stack.studio.project(trial.project)["model_version"] != trial.version
         finally:
             done.set()
-        visits = crowd.result()
+        visits = [visit for visit in crowd.result() if visit.task]
     trial.server.shutdown()
     queued = sum(bool(visit.prediction) and visit.prediction["score"] < 1 for visit in visits)
     return [

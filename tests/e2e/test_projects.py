@@ -1,6 +1,8 @@
 """Projects as they really are: other tags, texts by URL, imports, edits and deletions."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import httpx
 import pytest
@@ -8,6 +10,7 @@ import pytest
 from ls_backend.demo.corpus import parse_marked
 from ls_backend.demo.project import config_for
 from ls_backend.studio.config import SURFACES
+from model.corpus import Document
 from tests.support.marked import with_roles
 from tests.support.needs import eventually
 from tests.support.stack import labels_in
@@ -87,6 +90,13 @@ def test_offsets_hold_both_ways_in_the_browser(stack, annotator, tmp_path, surfa
     )
     assert [line["text"][e["start"] : e["end"]] for e in line["events"]] == ["left", "attacked"]
 
+    if surface == "HyperText":  # Older versions saved only the XPaths.
+        (annotation,) = next(t for t in tasks if t["data"]["body"] == HTML)["annotations"]
+        for item in annotation["result"]:
+            del item["value"]["globalOffsets"]
+        stack.call("PATCH", f"annotations/{annotation['id']}/", {"result": annotation["result"]})
+        assert exported(stack, project)[0] == [("left", "Leave"), ("attacked", "Raid")]
+
 
 def test_import_adds_labels_keeps_overlaps_and_can_run_twice(stack, tmp_path):
     project = stack.new_project(config_for(["Death", "raid"]))
@@ -138,7 +148,7 @@ def test_texts_by_url_come_from_label_studio_and_from_nowhere_else(stack):
     assert "is not in EVENTSCOUT_TEXT_HOSTS" in stack.status(project)["last"]["outcome"]
 
 
-def test_tasks_edited_and_deleted_and_then_the_project(stack):
+def test_tasks_edited_and_deleted_then_the_project_and_its_id_used_again(stack):
     texts = [{"text": "Rebels attacked it."}, {"text": "Men attacked us."}]
     project = stack.connected_project("edits", SEEDS, settle=False)
     stack.call("POST", f"projects/{project}/import", texts)
@@ -160,6 +170,17 @@ def test_tasks_edited_and_deleted_and_then_the_project(stack):
     stack.start_training(project)
     assert eventually(lambda: (s := stack.status(project))["round"] is None and s["last"]["failed"])
     assert not stack.status(project)["waiting"]
+
+    # As after Label Studio's database has been restored, or made anew.
+    with closing(sqlite3.connect(stack.folder / "label-studio/label_studio.sqlite3", 30)) as data:
+        data.executescript(f"UPDATE sqlite_sequence SET seq = {project - 1} WHERE name = 'project'")
+    others = [parse_marked("Gunmen [attacked|Strike] the base."), Document(text="Men attacked us.")]
+    assert stack.connected_project("again", others, settle=False) == project
+    assert stack.settle(project, failures=True) == 1
+    assert exported(stack, project) == [[("attacked", "Strike")]]
+    assert [labels_in(own["result"]) for own in stack.predictions(project)] == [
+        {"attacked": "Strike"}
+    ]
 
 
 def test_five_thousand_tasks_are_read_in_the_background_with_progress(stack):

@@ -40,6 +40,12 @@ def test_an_unsupported_tag_is_named():
         parse_config(f'<View>{TEXT}<Choices name="c" toName="t"/></View>')
 
 
+def test_encoded_texts_are_refused():
+    encoded = TEXT.replace("<Text ", '<Text encoding="base64" ')
+    with pytest.raises(EventscoutError, match="has an encoding"):
+        parse_config(f"<View>{LABELS.format('one')}{encoded}</View>")
+
+
 def test_aliases_and_missing_texts():
     config = parse_config(CONFIG)
     assert (config.types, config.stored("Café"), config.label_like(" CAF É")) == (

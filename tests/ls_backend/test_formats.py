@@ -239,3 +239,25 @@ def test_html_is_counted_as_the_browser_counts_it():
     assert text.replace(BREAK, "|") == "|A&💥||b\ncd|"
     assert write_span("HyperText", text, 8, 10)["globalOffsets"] == {"start": 5, "end": 7}
     assert write_span("Paragraphs", f"a{BREAK}💥 b", 4, 5)["startOffset"] == 3
+
+
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [
+        (("/div[1]/p[2]/text()[2]", 4), ("/div[1]/p[2]/text()[2]", 12)),
+        (("/div/p[2]/text()[2]", 4), ("/div[1]/p[2]/b[1]", 0)),
+    ],
+)
+def test_a_span_in_html_with_only_xpaths(read, start, end):
+    html = "<div><p>💥 One.</p><p>Two<br>💥, attacked<b>!</b></p></div>"
+    value = {"start": start[0], "startOffset": start[1], "end": end[0], "endOffset": end[1]}
+    result = [{"from_name": "label", "value": value | {"hypertextlabels": ["Attack"]}}]
+    content = json.dumps([{"data": {"html": html}, "completions": [{"result": result}]}])
+    assert read("a.json", content)[0][1] == [("attacked", "Attack")]
+    with pytest.raises(EventscoutError, match=r"task 1: the span .*p\[3\].* does not fit"):
+        read("a.json", content.replace("p[2]", "p[3]"))
+
+
+def test_a_row_with_too_few_cells_is_reported(read, caplog):
+    assert len(read("a.csv", "id,text,source\n1,One two,wire\nThree four,wire\n")) == 2
+    assert "line 3: only 2 of 3 cells" in caplog.text

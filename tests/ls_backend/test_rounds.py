@@ -1,7 +1,7 @@
 from ls_backend.demo.corpus import fully_labelled
 from ls_backend.project.index import Contents
+from ls_backend.project.stream import SPARE, UNQUEUED, plan_scores
 from ls_backend.rounds.gate import judge
-from ls_backend.rounds.publishing import QUEUE_LENGTH, UNQUEUED, plan_scores
 from ls_backend.rounds.reading import Snapshot
 from ls_backend.store.tables import Round
 from model.corpus import Document, is_held_out
@@ -35,7 +35,7 @@ def test_the_gate_holds_back_a_worse_round_but_not_a_promotion(backend, workspac
 
 
 def test_the_best_task_gets_the_lowest_score_and_no_stored_task_is_dropped():
-    scores = plan_scores(list(range(100)), {50: 0.01, 500: UNQUEUED})
+    scores = plan_scores(list(range(100)), {50: 0.01, 500: UNQUEUED}, SPARE)
     assert sorted(scores, key=scores.get)[:3] == [0, 1, 2]
     assert scores[0] < scores[50] < scores[500]
 
@@ -43,5 +43,5 @@ def test_the_best_task_gets_the_lowest_score_and_no_stored_task_is_dropped():
 def test_the_queue_stays_short_however_the_order_changes():
     scores = {}
     for start in range(0, 50_000, 100):
-        scores = plan_scores(list(range(start, start + 100)), scores)
-    assert len(scores) <= 2 * QUEUE_LENGTH + 3
+        scores = plan_scores(list(range(start, start + 100)), scores, SPARE)
+    assert len(scores) <= 2 * SPARE + 3

@@ -11,6 +11,7 @@ from ls_backend.jobs.queue import jobs_of
 from ls_backend.logs import JsonLines
 from ls_backend.schema.history import actions_of
 from ls_backend.server.app import LARGEST_BODY, create_app
+from ls_backend.server.stocking import Stocker
 from ls_backend.studio.config_edits import without_label
 from model.storage import save_detector
 from model.training.trainer import train
@@ -20,7 +21,7 @@ AUTH = ("eventscout", "secret")
 
 @pytest.fixture
 def app(backend):
-    return create_app(backend)
+    return create_app(backend, Stocker(backend))
 
 
 @pytest.fixture

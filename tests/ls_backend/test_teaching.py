@@ -168,3 +168,11 @@ def test_an_annotation_teaches_nothing_once_its_text_has_moved_from_under_it(wor
         False,
         False,
     ]
+
+
+def test_a_span_that_never_fitted_is_not_learnt_as_no_event(workspace, annotate):
+    beyond, empty = span("fled", "Attack"), span("fled", "Attack")
+    beyond["value"]["end"], empty["value"]["end"] = 99, 20
+    attack = span("attacked", "Attack")
+    documents = teach(workspace, [annotate(attack, beyond)], [annotate(attack, empty)])
+    assert [document.is_annotated for document in documents] == [False, True]

@@ -11,10 +11,10 @@ from ls_backend.demo.corpus import built_in, fully_labelled
 from ls_backend.export import export
 from ls_backend.jobs import queue
 from ls_backend.prelabels import answer
+from ls_backend.project.stream import SPARE
 from ls_backend.project.workspace import Workspace
 from ls_backend.rounds import round as rounds
 from ls_backend.rounds import scoring, tuning
-from ls_backend.rounds.publishing import QUEUE_LENGTH
 from ls_backend.rounds.reading import look
 from ls_backend.store.tables import Offer, Round
 from model.corpus import Document
@@ -141,9 +141,9 @@ def test_files_and_predictions_stop_growing_with_the_rounds(backend, monkeypatch
     for _ in range(24):
         run(backend, forced=True)
     assert backend.kept_rounds(opened(backend).project) == [25, 24, 20, 10]
-    assert len(backend.studio.predictions) <= 2 * QUEUE_LENGTH + 3
+    assert len(backend.studio.predictions) <= 2 * SPARE + 3
     with backend.store() as session:
-        assert session.scalar(select(func.count(Offer.id))) <= 3 * QUEUE_LENGTH
+        assert session.scalar(select(func.count(Offer.id))) <= 3 * SPARE
 
 
 def test_a_project_that_takes_a_deleted_ones_id_gets_nothing_of_it(backend):

@@ -11,6 +11,7 @@ from ls_backend.jobs.run import in_plain_words
 from ls_backend.project.index import Contents, Finding, Mention
 from ls_backend.schema.history import actions_of
 from ls_backend.server.app import create_app
+from ls_backend.server.stocking import Stocker
 from ls_backend.store.tables import Verdict
 from ls_backend.teaching.verdicts import overlay, verdicts_by_task
 from model.corpus import Event
@@ -50,7 +51,7 @@ def client(backend, workspace):
         backend, {"id": 1, "task_number": 100}, workspace.config, lambda *_: None
     )
     publish(workspace, 1, range(1, 81))
-    client = create_app(backend).test_client()
+    client = create_app(backend, Stocker(backend)).test_client()
     client.post("/workbench/sign-in", data={"password": workbench_password(backend.settings)})
     return client
 
@@ -95,7 +96,7 @@ def test_users_text_stays_text(client, path):
 
 
 def test_label_studios_secret_does_not_open_it(backend, workspace):
-    client = create_app(backend).test_client()
+    client = create_app(backend, Stocker(backend)).test_client()
     assert client.get(PAGES, auth=("eventscout", "secret")).status_code == 401
     assert client.post("/workbench/sign-in", data={"password": "secret"}).status_code == 401
 
@@ -103,7 +104,10 @@ def test_label_studios_secret_does_not_open_it(backend, workspace):
 def test_signing_in_leads_only_into_the_workbench(backend):
     form = {"password": workbench_password(backend.settings), "wanted": "//elsewhere.example/"}
     assert (
-        create_app(backend).test_client().post("/workbench/sign-in", data=form).location
+        create_app(backend, Stocker(backend))
+        .test_client()
+        .post("/workbench/sign-in", data=form)
+        .location
         == "/workbench/"
     )
 

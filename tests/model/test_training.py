@@ -8,6 +8,7 @@ import torch
 
 from ls_backend.demo.corpus import SEEN_TYPES, built_in, fully_labelled, parse_marked
 from model.corpus import NEW_TYPE, Document, Event, Rejection, is_held_out
+from model.encoding.encoder import Encoder
 from model.errors import EventscoutError
 from model.evaluation import evaluate
 from model.induction.discovery import assign_marked, discover
@@ -132,6 +133,20 @@ def test_one_answer_a_text_in_order(demo_detector):
 def test_phrases_and_unspaced_text(tiny_encoder, lines, text, trigger):
     detector = train([parse_marked(line) for line in lines], tiny_encoder, types=["T"]).detector
     assert pre_labels(detector, text)[trigger] == "T"
+
+
+def test_chinese_with_a_multilingual_encoder():
+    lines = [
+        "叛军[袭击|Attack]了村庄",
+        "昨天武装分子[袭击|Attack]了警察局",
+        "飞机[轰炸|Attack]了港口",
+        "警方[逮捕|Arrest]了三名男子",
+        "他在机场被[逮捕|Arrest]",
+        "今天天气很好",
+    ]
+    encoder = Encoder("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", {})
+    detector = train(list(map(parse_marked, lines)), encoder, types=["Attack", "Arrest"]).detector
+    assert pre_labels(detector, "军队袭击了城市") == {"袭击": "Attack"}
 
 
 @pytest.mark.parametrize("count", [0, 1, 10])

@@ -9,7 +9,7 @@ from functools import partial
 @dataclass
 class Visit:
     task: int | None
-    """None if Label Studio failed to give one."""
+    """None if Label Studio failed, or said that there was none."""
     prediction: dict | None
     wait: float
     status: int
@@ -35,10 +35,9 @@ def _label(client, delay, project, stop, pause, most):
             "/api/dm/actions", params={"id": "next_task", "project": project}, json={}
         )
         wait = answer.elapsed.total_seconds()
-        if answer.status_code == 404:
-            break
-        if answer.is_server_error:
+        if answer.status_code == 404 or answer.is_server_error:
             visits.append(Visit(None, None, wait, answer.status_code))
+            time.sleep(1)
             continue
         task = answer.raise_for_status().json()
         prediction = next(iter(task["predictions"]), None)

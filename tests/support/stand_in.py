@@ -39,7 +39,9 @@ class StandIn:
             "task_number": len(self.rows),
         }
 
-    def tasks(self, project, include, *filters):
+    def tasks(self, project, include, *filters, among=()):
+        if among:
+            return [self.rows[task] for task in among if not self.rows[task]["annotations"]]
         if "predictions" in include:
             waiting = (task for task in self.predictions if not self.rows[task]["annotations"])
             return [{"id": task, "predictions": [self.predictions[task]]} for task in waiting]
@@ -50,10 +52,13 @@ class StandIn:
         ]
         return [row for row in self.rows.values() if row["updated"] >= max(since, default=0)]
 
-    def call(self, method, path, body):
+    def call(self, method, path, body=None):
+        if path == "users/":
+            return []
         if method == "POST":
             assert not self.predictions.keys() & {row["task"] for row in body}
             self.predictions |= {row["task"]: row | {"id": row["task"]} for row in body}
         else:
             assert method == "PATCH"
             self.predictions[int(path.split("/")[1])] |= body
+        return None
