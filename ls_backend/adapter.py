@@ -1,26 +1,21 @@
 """Eventscout for deployments that start their backends with `label-studio-ml`."""
 
 import threading
-import time
-from contextlib import suppress
 from functools import cache
 from typing import Any
 
 from filelock import FileLock
 from label_studio_ml.model import LabelStudioMLBase
-from sqlalchemy.exc import SQLAlchemyError
 
 from ls_backend.backend import Backend
 from ls_backend.jobs.dispatch import Dispatcher
-from ls_backend.jobs.queue import jobs_of, request_round, running_jobs
+from ls_backend.jobs.queue import request_round
 from ls_backend.prelabels import answer
 from ls_backend.project.stream import UNQUEUED
-from ls_backend.server.stocking import Stocker
+from ls_backend.server.stocking import SHORTEST_PAUSE, Stocker
 from ls_backend.settings import load_settings
 from ls_backend.studio.config import parse_config
 from ls_backend.studio.regions import Json
-
-REFILL_SECONDS = 4
 
 _starting = threading.Lock()
 
@@ -37,22 +32,10 @@ def _dispatch() -> None:
     def wait_for_turn() -> None:
         with FileLock(_backend().settings.model_dir / "server.lock"):
             Dispatcher(_backend()).start()
-            _keep_stocked(_backend())
+            Stocker(_backend(), longest_pause=SHORTEST_PAUSE).start()  # It hears of no opened task.
+            threading.Event().wait()
 
     threading.Thread(target=wait_for_turn, daemon=True).start()
-
-
-def _keep_stocked(backend: Backend) -> None:
-    """We are not told of each task that is opened, but submits pile up behind a running round."""
-    stocker = Stocker(backend)
-    stocker.start()
-    while True:
-        time.sleep(REFILL_SECONDS)
-        with suppress(SQLAlchemyError):
-            for job in running_jobs(backend.store):
-                project = backend.project(job.studio_id)
-                if project and "waiting" in jobs_of(backend.store, job.studio_id):
-                    stocker.note_opened(project, urgent=True)
 
 
 class Eventscout(LabelStudioMLBase):  # type: ignore[misc]

@@ -121,6 +121,11 @@ def running_jobs(store: Store) -> Sequence[Job]:
         return session.scalars(select(Job).filter_by(slot="running")).all()
 
 
+def unfinished_jobs(store: Store, kind: str) -> Sequence[Job]:
+    with store() as session:
+        return session.scalars(select(Job).filter_by(kind=kind).where(Job.slot != "last")).all()
+
+
 def jobs_of(store: Store, studio_id: int, kind: str = ROUND) -> dict[str, Job]:
     with store() as session:
         jobs = session.scalars(select(Job).filter_by(studio_id=studio_id, kind=kind))

@@ -5,13 +5,16 @@ screens, it says that no task is left, and does not turn to the rest. So the que
 dry. No prediction is ever deleted: that fails the Submit of whoever has it open.
 """
 
+import random
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import islice
+from typing import NamedTuple
 
+from ls_backend.backend import Backend
 from ls_backend.prelabels import answer
-from ls_backend.project.workspace import Workspace
-from ls_backend.studio.client import Studio, where
+from ls_backend.project.workspace import Workspace, ask_about
+from ls_backend.studio.client import PAGE, Studio, where
 from ls_backend.studio.regions import Json
 
 SPARE = 30
@@ -23,11 +26,21 @@ LEAST_NEW = 3
 RANKED = 12
 """Tasks past this place share one score, which saves rewriting them for their order alone."""
 WAITING, UNQUEUED = 0.5, 1.0
+PATIENCE_SECONDS = 2
+"""A round that is publishing fills the queue itself, and other projects must not wait for it."""
 _UNTOUCHED = where("total_annotations", "equal", 0), where("cancelled_annotations", "equal", 0)
 
 
+class Stored(NamedTuple):
+    """A task that nobody has submitted, with our predictions. Two loads at once can make two."""
+
+    predictions: list[Json]
+    is_set_aside: bool
+    """Skipped or postponed. It is closed to some people, so the queue cannot count on it."""
+
+
 def queue_length(studio: Studio) -> int:
-    """No API shows locks, but each person holds one at most, and taking it counts as activity."""
+    """No API shows locks. But a person has one task open, and opening it counts as activity."""
     times = (user.get("last_activity") for user in studio.call("GET", "users/"))
     ages = (studio.now() - datetime.fromisoformat(own).timestamp() for own in times if own)
     return SPARE + sum(age < LOCK_SECONDS for age in ages)
@@ -37,7 +50,7 @@ def plan_scores(
     order: Sequence[int], stored: Mapping[int, float | None], length: int
 ) -> dict[int, float]:
     """The score that each task's prediction should have, most urgent first."""
-    queued = {task for task, score in stored.items() if _is_queued(score)}
+    queued = {task for task, score in stored.items() if score is not None and score < UNQUEUED}
     room = length - len(queued)
     best = order[:LEAST_NEW] if len(queued) < 2 * length else ()
     queued |= {*best, *[task for task in order if task not in queued][: max(room, 0)]}
@@ -47,44 +60,47 @@ def plan_scores(
     return scores | dict.fromkeys(sorted(stored.keys() - queued), UNQUEUED)
 
 
-def stored_predictions(workspace: Workspace) -> dict[int, list[Json]]:
-    """Ours, on tasks that nobody has submitted. Two loads at once can leave a task with two."""
+def stored_predictions(workspace: Workspace) -> dict[int, Stored]:
     found = workspace.backend.studio.tasks(
         workspace.project.studio_id,
-        "id,predictions,result,score,model_version",
+        "id,predictions,result,score,model_version,cancelled_annotations,draft_exists",
         where("total_predictions", "greater", 0),
         where("total_annotations", "equal", 0),
     )
     version = workspace.backend.settings.version
-    ours = {t["id"]: [p for p in t["predictions"] if p["model_version"] == version] for t in found}
-    return {task: own for task, own in ours.items() if own}
+    return {
+        task["id"]: Stored(ours, bool(task["cancelled_annotations"] or task["draft_exists"]))
+        for task in found
+        if (ours := [own for own in task["predictions"] if own["model_version"] == version])
+    }
 
 
-def enqueue(
-    workspace: Workspace, results: Mapping[int, list[Json]], scores: Mapping[int, float]
-) -> None:
-    """For tasks that have no prediction yet. The caller holds the workspace's queue lock."""
+def enqueue(workspace: Workspace, task: int, result: list[Json], score: float) -> None:
+    """The caller holds the queue lock. A bulk import would rewrite every task of the project."""
     backend = workspace.backend
-    version = {"model_version": backend.settings.version}
-    rows = [{"task": t, "result": own, "score": scores[t], **version} for t, own in results.items()]
-    if rows:
-        path = f"projects/{workspace.project.studio_id}/import/predictions"
-        backend.studio.call("POST", path, rows)
+    row = {"task": task, "result": result, "score": score}
+    backend.studio.call("POST", "predictions/", row | {"model_version": backend.settings.version})
 
 
-def top_up(workspace: Workspace) -> None:
-    """Refill the queue between rounds. It needs no worker, and so cannot trust the mirror."""
-    backend = workspace.backend
-    with workspace.queue_lock:
-        if workspace.refresh()["model_version"] != backend.settings.version:
-            return
-        stored = stored_predictions(workspace)
-        queued = sum(_is_queued(own[0]["score"]) for own in stored.values())
-        room = max(queue_length(backend.studio) - queued, 0)
+def top_up(backend: Backend, studio_id: int) -> int:
+    """Refill the queue between rounds, and say by how much. It needs no worker, and so cannot
+    trust the mirror."""
+    if (about := ask_about(backend, studio_id))["model_version"] != backend.settings.version:
+        return 0
+    workspace = Workspace.of(backend, about)
+    backend.served(workspace.project)  # Loading takes seconds, in which what we read would age.
+    with workspace.queue_lock.acquire(timeout=PATIENCE_SECONDS):
+        workspace.reload()
+        project, stored = workspace.project, stored_predictions(workspace)
+        if not stored and not project.queue:
+            return 0  # Label Studio draws by lot, which is all that we could do.
+        free = sum(not own.is_set_aside for own in stored.values())
+        room = max(queue_length(backend.studio) - free, 0)
         tasks = [(own["id"], own["data"]) for own in islice(_candidates(workspace, stored), room)]
-        ids = [task for task, _ in tasks]
-        results = answer(backend, workspace.project, workspace.config, tasks)
-        enqueue(workspace, dict(zip(ids, results, strict=True)), dict.fromkeys(ids, WAITING))
+        results = answer(backend, project, workspace.config, tasks)
+        for (task, _), result in zip(tasks, results, strict=True):
+            enqueue(workspace, task, result, WAITING if task in project.queue else UNQUEUED)
+    return len(tasks)
 
 
 def untouched_among(workspace: Workspace, tasks: Sequence[int]) -> list[Json]:
@@ -95,13 +111,10 @@ def untouched_among(workspace: Workspace, tasks: Sequence[int]) -> list[Json]:
 
 
 def _candidates(workspace: Workspace, stored: Collection[int]) -> Iterator[Json]:
-    """In the last round's order, and then by id."""
+    """In the last round's order, and then by lot, since neighbours in a file are often alike."""
     order = [task for task in workspace.project.queue if task not in stored]
     yield from untouched_among(workspace, order)
     met = {*stored, *order}
     rest = workspace.backend.studio.tasks(workspace.project.studio_id, "id,data", *_UNTOUCHED)
-    yield from (task for task in rest if task["id"] not in met)
-
-
-def _is_queued(score: float | None) -> bool:
-    return score is not None and score < UNQUEUED
+    page = list(islice((task for task in rest if task["id"] not in met), PAGE))
+    yield from random.sample(page, len(page))

@@ -1,11 +1,13 @@
 """One project, with its files and its locks."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
 from filelock import FileLock
-from sqlalchemy import update
+from sqlalchemy import select, update
+from sqlalchemy.exc import IntegrityError
 
 from ls_backend.backend import Backend
 from ls_backend.project.index import RoundIndex
@@ -25,12 +27,12 @@ class Workspace:
     @classmethod
     def of(cls, backend: Backend, about: Json) -> "Workspace":
         """From Label Studio's description of the project, which joins the store if it is new."""
-        created = _created(about)
-        project = backend.project(about["id"], created) or Project(
-            studio_id=about["id"], created=created
-        )
+        key = {"studio_id": about["id"], "created": _created(about)}
+        if backend.project(**key) is None:
+            with suppress(IntegrityError), backend.store.begin() as session:
+                session.add(Project(**key))  # The server and a round may both be first.
         with backend.store.begin() as session:
-            session.add(project)
+            project = session.scalars(select(Project).filter_by(**key)).one()
             project.title, project.label_config = about["title"], about["label_config"]
             project.deleted = False
         return cls(backend, project)
@@ -53,6 +55,11 @@ class Workspace:
             raise EventscoutError(f"Project {about['id']} was deleted, and another has its id.")
         self.project = Workspace.of(self.backend, about).project
         return about
+
+    def reload(self) -> None:
+        """Take up what another process has stored, such as a newer round."""
+        with self.backend.store() as session:
+            self.project = session.get_one(Project, self.project.id)
 
     @property
     def config(self) -> Config:

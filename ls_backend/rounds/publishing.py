@@ -28,13 +28,16 @@ def publish_queue(workspace: Workspace, progress: Progress) -> bool:
         stale = [
             (task, own)
             for task, score in scores.items()
-            for own in stored.get(task, ())
+            if task in stored
+            for own in stored[task].predictions
             if own["score"] != score or _shown(own["result"]) != _shown(results[task])
         ]
-        joining = stream.untouched_among(workspace, [t for t in scores if t not in stored])
-        new, now = {t["id"]: results[t["id"]] for t in joining}, stale[:WRITES_PER_JOB]
-        record_offers(backend, project, config, texts, new | {t: results[t] for t, _ in now})
-        stream.enqueue(workspace, new, scores)
+        joining = stream.untouched_among(workspace, [task for task in scores if task not in stored])
+        new, now = [task["id"] for task in joining], stale[:WRITES_PER_JOB]
+        changing = [*new, *(task for task, _ in now)]
+        record_offers(backend, project, config, texts, {task: results[task] for task in changing})
+        for task in new:
+            stream.enqueue(workspace, task, results[task], scores[task])
     for done, (task, prediction) in enumerate(now):
         progress(done, len(stale))
         try:
@@ -47,18 +50,19 @@ def publish_queue(workspace: Workspace, progress: Progress) -> bool:
 
 
 def _plan(
-    workspace: Workspace, stored: dict[int, list[Json]]
+    workspace: Workspace, stored: dict[int, stream.Stored]
 ) -> tuple[dict[int, str], dict[int, float]]:
     """The text and the score of each task that is to have a prediction."""
     order = workspace.project.queue
     tasks = workspace.mirror.tasks([*order, *stored])
     # A second annotator must not see what the model learnt from the first one's answer.
     texts = {task.id: task.text for task in tasks if not task.submitted}
-    skipped = {task.id for task in tasks if task.annotations}
+    aside = {task.id for task in tasks if task.annotations}
+    aside |= {task for task, own in stored.items() if own.is_set_aside}
     scores = stream.plan_scores(
-        [task for task in order if task in texts and task not in skipped],
+        [task for task in order if task in texts and task not in aside],
         {
-            task: stream.UNQUEUED if task in skipped else own[0]["score"]
+            task: stream.UNQUEUED if task in aside else own.predictions[0]["score"]
             for task, own in stored.items()
             if task in texts
         },

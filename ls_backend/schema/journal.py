@@ -10,7 +10,7 @@ from ls_backend.store.tables import Action, Edit
 from ls_backend.studio.client import StudioError
 from ls_backend.studio.config import NAMING_BOX
 from ls_backend.studio.regions import Json, labels_key, values_in
-from ls_backend.studio.surfaces import has_only_xpaths
+from ls_backend.studio.surfaces import as_given, has_only_xpaths
 
 
 def items_of(result: Sequence[Json] | None, region: str) -> list[Json]:
@@ -102,6 +102,6 @@ def _ends(value: Json) -> list[tuple[int, int]]:
 def _essence(items: Sequence[Json]) -> list[object]:
     """What a person can change. The editor adds and drops other keys whenever it saves."""
     return [
-        (item.get("from_name"), item.get("value"), (item.get("meta") or {}).get("text"))
+        (item.get("from_name"), as_given(item.get("value")), (item.get("meta") or {}).get("text"))
         for item in items
     ]

@@ -64,10 +64,9 @@ def protocol(backend: Backend, stocker: Stocker) -> Blueprint:
         """Label Studio calls this for every task of a label stream. The body's token and host are
         ignored: we call only the configured Label Studio."""
         studio_id, created = ProjectKey.model_validate_json(request.data).parts
-        if (project := backend.project(studio_id, created)) is None:
+        stocker.note_opened(studio_id)
+        if backend.project(studio_id, created) is None:
             request_round(backend.store, studio_id)
-        elif project.published:
-            stocker.note_opened(project)
         return {"model_version": backend.settings.version}
 
     @routes.get("/versions")
@@ -80,9 +79,10 @@ def protocol(backend: Backend, stocker: Stocker) -> Blueprint:
         if not predicting.acquire(blocking=False):
             abort(503, "Too many requests for pre-labels are waiting.")
         try:
-            results = _results(backend, stocker, body)
+            results = _results(backend, body)
         finally:
             predicting.release()
+        stocker.note_opened(body.parts[0], unqueued=True)
         return {
             "results": [
                 {"result": r, "score": UNQUEUED, "model_version": backend.settings.version}
@@ -96,6 +96,7 @@ def protocol(backend: Backend, stocker: Stocker) -> Blueprint:
         body = Webhook.model_validate_json(request.data)
         if body.project is None:
             return {"queued": False}
+        stocker.note_change(body.project.id)
         try:
             request_round(backend.store, body.project.id, forced=body.action == "START_TRAINING")
         except SQLAlchemyError:
@@ -110,11 +111,9 @@ def protocol(backend: Backend, stocker: Stocker) -> Blueprint:
     return routes
 
 
-def _results(backend: Backend, stocker: Stocker, body: PredictRequest) -> list[list[Json]]:
+def _results(backend: Backend, body: PredictRequest) -> list[list[Json]]:
     config, project = parse_config(body.label_config), backend.project(*body.parts)
     # In interactive mode Label Studio would add our spans as the annotator's own, unconfirmed.
     if project is None or (body.params or {}).get("context") is not None:
         return [[] for _ in body.tasks]
-    if not project.published:  # This task would be all of the queue, and it is taken.
-        stocker.note_opened(project, urgent=True)
     return answer(backend, project, config, [(task.id, task.data) for task in body.tasks])

@@ -1,55 +1,78 @@
-"""When the server refills a project's queue: each time that a few tasks have been opened."""
+"""When the server refills a project's queue: as tasks are opened, and while a round is due.
+
+A person who is told that no task is left never reaches us, so opened tasks alone are no guide.
+"""
 
 import logging
 import threading
 import time
-from collections import Counter
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+
+from filelock import Timeout
+from sqlalchemy.exc import SQLAlchemyError
 
 from ls_backend.backend import Backend
+from ls_backend.jobs.queue import ROUND, unfinished_jobs
 from ls_backend.project.stream import top_up
-from ls_backend.project.workspace import Workspace
-from ls_backend.store.tables import Project
 from ls_backend.studio.client import may_pass
 
 log = logging.getLogger(__name__)
 
 OPENED_PER_REFILL = 8
-RETRY_SECONDS = 3
+SHORTEST_PAUSE, LONGEST_PAUSE = 5, 60
+
+
+@dataclass
+class _Demand:
+    opened: int = 0
+    refilled_at: float = 0
+    pause: float = SHORTEST_PAUSE
+    """Between refills while a round is due. It doubles whenever there was nothing to add."""
 
 
 class Stocker:
-    def __init__(self, backend: Backend) -> None:
-        self._backend, self._opened, self._changed = backend, Counter[int](), threading.Condition()
+    def __init__(self, backend: Backend, *, longest_pause: float = LONGEST_PAUSE) -> None:
+        self._backend, self._longest_pause = backend, longest_pause
+        self._demands = defaultdict[int, _Demand](_Demand)
 
     def start(self) -> None:
         threading.Thread(target=self._loop, daemon=True).start()
 
-    def note_opened(self, project: Project, *, urgent: bool = False) -> None:
-        """The first task after a start is urgent too, since the queue may have drained."""
-        with self._changed:
-            urgent |= project.studio_id not in self._opened
-            self._opened[project.studio_id] += OPENED_PER_REFILL if urgent else 1
-            self._changed.notify()
+    def note_opened(self, studio_id: int, *, unqueued: bool = False) -> None:
+        """A task that was not in the queue may mean that the queue is empty."""
+        self._demands[studio_id].opened += OPENED_PER_REFILL if unqueued else 1
 
-    def _due(self) -> list[int]:
-        return [own for own, count in self._opened.items() if count >= OPENED_PER_REFILL]
+    def note_change(self, studio_id: int) -> None:
+        """Such as new tasks, or a submit."""
+        self._demands[studio_id].pause = SHORTEST_PAUSE
 
     def _loop(self) -> None:
         while True:
-            with self._changed:
-                counts = {own: self._opened[own] for own in self._changed.wait_for(self._due)}
-            done = {own: count for own, count in counts.items() if self._refill(own)}
-            with self._changed:
-                self._opened.subtract(done)
-            time.sleep(0.5 if done == counts else RETRY_SECONDS)
+            time.sleep(1)
+            for studio_id in self._due():
+                demand = self._demands[studio_id]
+                demand.opened, demand.refilled_at = 0, time.monotonic()
+                demand.pause = min(2 * demand.pause, self._longest_pause)
+                try:
+                    if top_up(self._backend, studio_id):
+                        demand.pause = SHORTEST_PAUSE
+                except Timeout:
+                    demand.pause = SHORTEST_PAUSE
+                except Exception as error:  # Whatever has failed, the other projects must go on.
+                    level = logging.WARNING if may_pass(error) else logging.DEBUG
+                    cause = str(error).partition("\n")[0]
+                    log.log(level, "Project %d: cannot refill the queue: %s", studio_id, cause)
 
-    def _refill(self, studio_id: int) -> bool:
-        """False if it is worth trying again."""
-        try:
-            if project := self._backend.project(studio_id):
-                top_up(Workspace(self._backend, project))
-        except Exception as error:  # Whatever has failed, the other projects must go on.
-            cause = str(error).partition("\n")[0]
-            log.error("Project %d: cannot refill the queue: %s", studio_id, cause)
-            return not may_pass(error)
-        return True
+    def _due(self) -> list[int]:
+        busy, now = set(), time.monotonic()
+        with suppress(SQLAlchemyError):
+            busy = {job.studio_id for job in unfinished_jobs(self._backend.store, ROUND)}
+        demands = {own: self._demands[own] for own in (*busy, *list(self._demands))}
+        return [
+            own
+            for own, demand in demands.items()
+            if demand.opened >= OPENED_PER_REFILL
+            or (own in busy and now - demand.refilled_at >= demand.pause)
+        ]

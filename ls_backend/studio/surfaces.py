@@ -41,8 +41,17 @@ def add_global_offsets(
             }
 
 
+def as_given(value: Any) -> Any:
+    """The same with and without what `add_global_offsets` adds."""
+    return value | {"globalOffsets": None} if _has_xpaths(value) else value
+
+
 def has_only_xpaths(value: dict[str, Any]) -> bool:
-    return str(value.get("start")).startswith("/") and "globalOffsets" not in value
+    return _has_xpaths(value) and "globalOffsets" not in value
+
+
+def _has_xpaths(value: Any) -> bool:
+    return isinstance(value, dict) and str(value.get("start")).startswith("/")
 
 
 def is_empty(value: dict[str, Any]) -> bool:

@@ -13,8 +13,10 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import fmean, median, quantiles
 from typing import Any
+
+from prometheus_client.parser import text_string_to_metric_families
 
 from ls_backend.demo.project import find_or_create
 from model.corpus import Document
@@ -34,6 +36,8 @@ HEADERS = (
     "Tasks without a prediction",
     "“No task left”",
     "Next-task errors",
+    "Calls to us over 1 s",
+    "Spans a task",
     "Rounds",
     "Next task, s",
     "Submit, s",
@@ -65,6 +69,7 @@ def measure(
             clients, project, lambda: time.monotonic() > end, pause=pause, most=TASKS
         )
         rounds = (stack.status(project)["round"] or 0) - first
+        late = late_answers(stack.ask("GET", "/metrics").text)
     served = [visit for visit in visits if visit.task]
     return [
         setup,
@@ -73,10 +78,23 @@ def measure(
         sum(visit.prediction is None for visit in served),
         sum(visit.status == 404 for visit in visits),
         sum(visit.status >= 500 and not visit.task for visit in visits),
+        late,
+        fmean(len(visit.prediction["result"]) if visit.prediction else 0 for visit in served),
         rounds,
         median_and_tail([visit.wait for visit in served]),
         median_and_tail([visit.submit_wait for visit in served]),
     ]
+
+
+def late_answers(metrics: str) -> int:
+    """Label Studio gives up on a health check or a webhook after a second."""
+    signs = {"+Inf": 1, "1.0": -1}
+    return sum(
+        int(sample.value) * signs.get(sample.labels.get("le", ""), 0)
+        for family in text_string_to_metric_families(metrics)
+        for sample in family.samples
+        if sample.labels.get("route") in ("protocol.health", "protocol.setup", "protocol.webhook")
+    )
 
 
 def median_and_tail(seconds: Sequence[float]) -> str:

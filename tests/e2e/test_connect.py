@@ -137,3 +137,5 @@ def test_each_failure_names_its_cause(stack):
         assert cause in result.stderr
         assert result.stderr.count("\n") == 1
     assert stack.studio.project(project)["label_config"] == CONFIG
+    said = stack.run("doctor", project, EVENTSCOUT_BACKEND_URL=nowhere).stdout
+    assert f"FAIL Label Studio reaches the backend at {nowhere}" in said

@@ -23,6 +23,13 @@ def test_promotion_relabels_its_cluster_and_undo_restores_it(stack, project):
         if list(labels_in(t["predictions"][0]["result"]).values()).count("New type") == 1
     ]
     kept, edited, drafted = (stack.accept(task) for task in tasks[:3])
+    other_tags = [
+        {"id": "a", "from_name": "tone", "type": "choices", "value": {"choices": ["Calm"]}},
+        {"id": "b", "from_name": "remarks", "type": "textarea", "value": {"text": ["Check"]}},
+        kept["result"][0] | {"id": "c", "from_name": "who", "meta": {}},
+    ]
+    body = {"result": [*kept["result"], *other_tags]}
+    kept = stack.call("PATCH", f"annotations/{kept['id']}/", body)
     draft = {"result": drafted["result"], "lead_time": 1}
     draft = stack.call("POST", f"tasks/{drafted['task']}/annotations/{drafted['id']}/drafts", draft)
     named = stack.accept(tasks[3], name=" Stepping  down ")
@@ -30,7 +37,9 @@ def test_promotion_relabels_its_cluster_and_undo_restores_it(stack, project):
 
     assert stack.labels(project)[-1] == "Stepping down"
     for annotation in (kept, edited, named):
-        assert labels_in(result_of(stack, annotation))["resigned"] == "Stepping down"
+        triggers = [own for own in result_of(stack, annotation) if own["from_name"] == "trigger"]
+        assert labels_in(triggers)["resigned"] == "Stepping down"
+    assert result_of(stack, kept)[-3:] == other_tags
     assert result_of(stack, drafted) == drafted["result"]
     assert stack.call("GET", f"drafts/{draft['id']}/")["result"] == draft["result"]
     fresh = stack.task_with(project, " resigned ", 5)

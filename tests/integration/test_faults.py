@@ -126,8 +126,10 @@ def test_the_token_is_in_no_log_page_or_file(cluster, project):
     files = [*cluster.settings.model_dir.rglob("*"), *cluster.folder.glob("[bw]*.log")]
     assert len(files) > 20
     assert [path for path in files if path.is_file() and token.encode() in path.read_bytes()] == []
-    for path in ("/metrics", f"/status/{project}", "/workbench/"):
-        assert token not in cluster.ask("GET", path).text
+    pages = [cluster.ask("GET", path) for path in ("/metrics", f"/status/{project}")]
+    with cluster.signed_in() as lead:
+        pages += [lead.get(f"{project}/{path}") for path in ("", "training", "history", "export")]
+    assert [page.url for page in pages if token in page.raise_for_status().text] == []
 
 
 @pytest.fixture
@@ -138,7 +140,7 @@ def small_disk(tmp_path):
     subprocess.run(["umount", "--lazy", tmp_path], check=True)
 
 
-def test_a_full_disk_and_damaged_files_on_one_machine(cluster, small_disk):
+def test_a_full_disk_damaged_files_and_a_restart_on_one_machine(cluster, small_disk):
     with cluster.beside(small_disk) as stack:
         project = stack.connected_project("disk", built_in()[40:140])
         before, filler = annotations(stack, project), small_disk / "filler"
@@ -161,5 +163,7 @@ def test_a_full_disk_and_damaged_files_on_one_machine(cluster, small_disk):
             path.write_bytes(b"garbage" * 1000)
         stack.restart_backend()
         assert served_round(stack, project) == 1
+        await_stage(stack, project, "learning")
+        stack.restart_backend()  # Its child, and the round, end with it.
         assert recover(stack, project) == served_round(stack, project) == 3
         assert annotations(stack, project) == before | {made["id"]: made["result"]}

@@ -9,8 +9,9 @@ from rq import Callback
 
 from ls_backend.backend import Backend
 from ls_backend.demo.corpus import built_in, fully_labelled, parse_marked
+from ls_backend.project.stream import SPARE
 from model.corpus import Document
-from tests.support.crowd import label_together
+from tests.support.crowd import label_together, next_task
 from tests.support.needs import eventually
 from tests.support.stack import labels_in
 
@@ -50,21 +51,25 @@ def test_the_loop_with_two_workers_and_two_projects(cluster, newest_rq):
         cluster.kill(name)
 
 
-def test_with_no_worker_the_stream_outlasts_the_queue_and_the_locks(cluster):
-    """Label Studio says that no task is left if every task with a prediction is locked."""
-    cluster.start("worker", wait=False)
-    project = cluster.connected_project("stream", built_in()[70:190])
-    cluster.kill("worker")
-    queued = len(cluster.predictions(project))
-    leaver, *others = (cluster.sign_up(f"stream{number}@example.com") for number in range(4))
-    leaver.post("/api/dm/actions", params={"id": "next_task", "project": project}, json={})
-    visits = label_together(others, project, lambda: False, pause=0.5, most=queued // 2)
+def test_with_no_worker_the_stream_outlasts_locks_skips_and_postponed_tasks(cluster):
+    """Label Studio says that no task is left if every task with a prediction is closed."""
+    project = cluster.connected_project("stream", built_in()[70:260], settle=False)
+    idle, *others = (cluster.sign_up(f"stream{number}@example.com") for number in range(4))
+    assert next_task(idle, project).is_success
+    eventually(lambda: len(cluster.predictions(project)) > SPARE + len(others))
 
+    for number, prediction in enumerate(cluster.predictions(project)[:20]):
+        kind, flag = (
+            ("drafts", "was_postponed") if number % 2 else ("annotations/", "was_cancelled")
+        )
+        cluster.call("POST", f"tasks/{prediction['task']}/{kind}", {"result": [], flag: True})
+    eventually(lambda: len(cluster.predictions(project)) > SPARE + len(others) + 20)
+
+    visits = label_together(others, project, lambda: False, pause=0.5, most=22)
     assert {visit.status for visit in visits} == {201}
-    assert all(visit.prediction["score"] < 1 for visit in visits)
-    assert cluster.status(project)["round"] == 1
     tasks = [own["task"] for own in cluster.predictions(project)]
     assert len(set(tasks)) == len(tasks)
+    assert cluster.status(project)["round"] is None
     cluster.call("DELETE", f"projects/{project}/")
 
 

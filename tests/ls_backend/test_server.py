@@ -8,10 +8,12 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from ls_backend.demo.corpus import built_in
 from ls_backend.jobs.queue import jobs_of
-from ls_backend.logs import JsonLines
+from ls_backend.jobs.run import run_job
+from ls_backend.logs import start_logging
 from ls_backend.schema.history import actions_of
 from ls_backend.server.app import LARGEST_BODY, create_app
 from ls_backend.server.stocking import Stocker
+from ls_backend.settings import load_settings
 from ls_backend.studio.config_edits import without_label
 from model.storage import save_detector
 from model.training.trainer import train
@@ -42,13 +44,13 @@ def predict(app, backend, workspace):
 @pytest.mark.parametrize("auth", [None, ("eventscout", "wrong"), ("é", "é")])
 def test_every_route_but_health_needs_credentials(app, auth):
     answers = {
-        rule.rule: app.test_client()
+        (method, rule.rule): app.test_client()
         .open(re.sub("<.*?>", "1", rule.rule), method=method, auth=auth)
         .status_code
         for rule in app.url_map.iter_rules()
         for method in rule.methods - {"HEAD", "OPTIONS"}
     }
-    assert answers.pop("/health") == 200
+    assert answers.pop(("GET", "/health")) == 200
     assert set(answers.values()) == {401}
 
 
@@ -143,7 +145,17 @@ def test_metrics_count_requests_and_show_jobs(app):
     assert samples["eventscout_jobs", "7", "round", "waiting"] == 1
 
 
-def test_a_json_log_line_holds_any_message():
-    record = logging.makeLogRecord({"msg": "%s", "args": ('a\n"b"',), "levelname": "INFO"})
-    line = JsonLines().format(record)
-    assert ("\n" in line, json.loads(line)["message"]) == (False, 'a\n"b"')
+def test_a_json_log_line_holds_any_message(monkeypatch, capsys):
+    monkeypatch.setenv("EVENTSCOUT_LOG_FORMAT", "json")
+    monkeypatch.setattr(logging.root, "handlers", [])
+    start_logging(load_settings())
+    logging.getLogger("ls_backend.test").info("%s", 'a\n"b"')
+    (line,) = capsys.readouterr().err.splitlines()
+    assert json.loads(line)["message"] == 'a\n"b"'
+
+
+def test_setup_names_no_host_and_no_token_that_we_would_use(app, backend):
+    body = {"project": "9.1000", "hostname": "http://127.0.0.1:1", "access_token": "theirs"}
+    assert app.test_client().post("/setup", json=body, auth=AUTH).status_code == 200
+    run_job(backend, jobs_of(backend.store, 9)["waiting"].id, "round")
+    assert "Set LABEL_STUDIO_API_KEY" in jobs_of(backend.store, 9)["last"].outcome

@@ -16,6 +16,10 @@ class Visit:
     submit_wait: float = 0
 
 
+def next_task(client, project):
+    return client.post("/api/dm/actions", params={"id": "next_task", "project": project}, json={})
+
+
 def label_together(clients, project, stop, *, pause=1.0, most=200):
     """Each client labels until `stop()` is true, or it has done `most` tasks.
 
@@ -31,9 +35,7 @@ def _label(client, delay, project, stop, pause, most):
     visits = []
     time.sleep(delay)
     while not stop() and len(visits) < most:
-        answer = client.post(
-            "/api/dm/actions", params={"id": "next_task", "project": project}, json={}
-        )
+        answer = next_task(client, project)
         wait = answer.elapsed.total_seconds()
         if answer.status_code == 404 or answer.is_server_error:
             visits.append(Visit(None, None, wait, answer.status_code))

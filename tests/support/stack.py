@@ -106,10 +106,15 @@ class Stack:
     def start_training(self, project):
         self.ask("POST", "/webhook", json={"action": "START_TRAINING", "project": {"id": project}})
 
-    def workbench(self, project, path, **form):
-        """Send one of the workbench's forms."""
+    @contextmanager
+    def signed_in(self):
         with httpx.Client(base_url=f"{self.settings.eventscout_backend_url}/workbench/") as client:
             client.post("sign-in", data={"password": self.password})
+            yield client
+
+    def workbench(self, project, path, **form):
+        """Send one of the workbench's forms."""
+        with self.signed_in() as client:
             token = re.search('name="token" value="(.*?)"', client.get("").text)[1]
             assert client.post(f"{project}/{path}", data=form | {"token": token}).is_redirect
 

@@ -44,7 +44,8 @@ class StandIn:
             return [self.rows[task] for task in among if not self.rows[task]["annotations"]]
         if "predictions" in include:
             waiting = (task for task in self.predictions if not self.rows[task]["annotations"])
-            return [{"id": task, "predictions": [self.predictions[task]]} for task in waiting]
+            aside = {"cancelled_annotations": 0, "draft_exists": False}
+            return [{"id": t, "predictions": [self.predictions[t]], **aside} for t in waiting]
         since = [
             datetime.fromisoformat(f["value"]).timestamp()
             for f in filters
@@ -56,8 +57,8 @@ class StandIn:
         if path == "users/":
             return []
         if method == "POST":
-            assert not self.predictions.keys() & {row["task"] for row in body}
-            self.predictions |= {row["task"]: row | {"id": row["task"]} for row in body}
+            assert body["task"] not in self.predictions
+            self.predictions[body["task"]] = body | {"id": body["task"]}
         else:
             assert method == "PATCH"
             self.predictions[int(path.split("/")[1])] |= body
