@@ -17,6 +17,7 @@ from ls_backend.files.maven import is_article, read_article
 from ls_backend.files.source import Record, lines_of, read_text
 from ls_backend.files.studio_export import is_task, read_tasks
 from ls_backend.files.tables import read_table
+from ls_backend.studio.type_names import name_key
 from model.corpus import Document
 from model.errors import EventscoutError
 
@@ -35,6 +36,12 @@ def read_documents(
         log.warning(
             "%s: %d records have no text, the first with the id %s.", path, len(empty), empty[0]
         )
+    if not documents:
+        log.warning("%s holds no record.", path)
+    spellings: dict[str, str] = {}
+    for name in dict.fromkeys(event.type for d in documents for event in d.events or ()):
+        if (first := spellings.setdefault(name_key(name), name)) != name:
+            log.warning("%s: the types %r and %r differ only in spelling.", path, first, name)
     return documents
 
 

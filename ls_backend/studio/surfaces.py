@@ -8,8 +8,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
+from pydantic import NonNegativeInt, TypeAdapter
+
 from ls_backend.studio.hypertext import BREAK, Page
 from model.text.tokens import Range
+
+_whole = TypeAdapter(NonNegativeInt).validate_python
+"""A script or a spreadsheet may have turned 7 into 7.0 or "7"."""
 
 
 def plain_text(kind: str, content: Any, text_key: str = "text", *, inline: bool = False) -> str:
@@ -64,20 +69,20 @@ def read_span(value: dict[str, Any], text: str) -> Range | None:
     """None if the value is no span, or does not fit the text."""
     try:
         if "globalOffsets" in value:
-            start, end = value["globalOffsets"]["start"], value["globalOffsets"]["end"]
+            start, end = (_whole(value["globalOffsets"][key]) for key in ("start", "end"))
             if BREAK in text:
                 counted = [at for at, character in enumerate(text) if character != BREAK]
                 start, end = counted[start], counted[end - 1] + 1
         elif "startOffset" in value:
             start, end = (
-                _in_paragraph(text, int(value[k]), value[f"{k}Offset"]) for k in ("start", "end")
+                _in_paragraph(text, _whole(value[key]), _whole(value[f"{key}Offset"]))
+                for key in ("start", "end")
             )
         else:
-            start, end = value["start"], value["end"]
+            start, end = _whole(value["start"]), _whole(value["end"])
     except (LookupError, TypeError, ValueError):
         return None
-    fits = isinstance(start, int) and isinstance(end, int) and 0 <= start < end <= len(text)
-    return (start, end) if fits else None
+    return (start, end) if start < end <= len(text) else None
 
 
 def write_span(kind: str, text: str, start: int, end: int) -> dict[str, Any]:

@@ -261,3 +261,16 @@ def test_a_span_in_html_with_only_xpaths(read, start, end):
 def test_a_row_with_too_few_cells_is_reported(read, caplog):
     assert len(read("a.csv", "id,text,source\n1,One two,wire\nThree four,wire\n")) == 2
     assert "line 3: only 2 of 3 cells" in caplog.text
+
+
+def test_offsets_that_a_script_has_turned_into_floats_or_strings(read):
+    row = FLAT[0] | {"label": [SPAN | {"start": 20.0, "end": "28"}]}
+    assert read("a.json", json.dumps([row])) == FOUND[:1]
+
+
+def test_two_spellings_of_a_type_and_an_empty_file_are_reported(read, caplog):
+    events = [{"type": name, "start": 0, "end": 3} for name in ("Attack", "attack")]
+    read("a.jsonl", json.dumps({"text": "Hit", "events": events}))
+    read("b.csv", "id,text\n")
+    assert "'Attack' and 'attack' differ" in caplog.text
+    assert "b.csv holds no record" in caplog.text
