@@ -74,6 +74,7 @@ def new_database():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Two test processes, with one Label Studio each: the browser's tests, and all the others."""
+    """Each folder that starts a Label Studio stays in one test process. The rest fill in."""
     for item in items:
-        item.add_marker(pytest.mark.xdist_group("e2e" if "e2e" in item.path.parts else "rest"))
+        if (folder := item.path.parent.name) in ("e2e", "integration"):
+            item.add_marker(pytest.mark.xdist_group(folder))

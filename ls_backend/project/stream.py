@@ -75,11 +75,16 @@ def stored_predictions(workspace: Workspace) -> dict[int, Stored]:
     }
 
 
-def enqueue(workspace: Workspace, task: int, result: list[Json], score: float) -> None:
-    """The caller holds the queue lock. A bulk import would rewrite every task of the project."""
-    backend = workspace.backend
-    row = {"task": task, "result": result, "score": score}
-    backend.studio.call("POST", "predictions/", row | {"model_version": backend.settings.version})
+def enqueue(
+    workspace: Workspace, results: Mapping[int, list[Json]], scores: Mapping[int, float]
+) -> None:
+    """One at a time, since a bulk import rewrites every task of the project. The caller holds the
+    queue lock, but Label Studio stores a prediction by itself for any task that is opened."""
+    backend, version = workspace.backend, workspace.backend.settings.version
+    for task in _untouched_among(workspace, list(results), "id,predictions,model_version"):
+        if all(own["model_version"] != version for own in task["predictions"]):
+            row = {"task": task["id"], "result": results[task["id"]], "score": scores[task["id"]]}
+            backend.studio.call("POST", "predictions/", row | {"model_version": version})
 
 
 def top_up(backend: Backend, studio_id: int) -> int:
@@ -97,23 +102,23 @@ def top_up(backend: Backend, studio_id: int) -> int:
         free = sum(not own.is_set_aside for own in stored.values())
         room = max(queue_length(backend.studio) - free, 0)
         tasks = [(own["id"], own["data"]) for own in islice(_candidates(workspace, stored), room)]
+        scores = {task: WAITING if task in project.queue else UNQUEUED for task, _ in tasks}
         results = answer(backend, project, workspace.config, tasks)
-        for (task, _), result in zip(tasks, results, strict=True):
-            enqueue(workspace, task, result, WAITING if task in project.queue else UNQUEUED)
+        enqueue(workspace, dict(zip(scores, results, strict=True)), scores)
     return len(tasks)
 
 
-def untouched_among(workspace: Workspace, tasks: Sequence[int]) -> list[Json]:
+def _untouched_among(workspace: Workspace, tasks: Sequence[int], include: str) -> list[Json]:
     """Those that nobody has submitted or skipped by now, in the same order."""
     studio, project = workspace.backend.studio, workspace.project.studio_id
-    found = studio.tasks(project, "id,data", *_UNTOUCHED, among=tasks) if tasks else ()
+    found = studio.tasks(project, include, *_UNTOUCHED, among=tasks) if tasks else ()
     return sorted(found, key=lambda task: tasks.index(task["id"]))
 
 
 def _candidates(workspace: Workspace, stored: Collection[int]) -> Iterator[Json]:
     """In the last round's order, and then by lot, since neighbours in a file are often alike."""
     order = [task for task in workspace.project.queue if task not in stored]
-    yield from untouched_among(workspace, order)
+    yield from _untouched_among(workspace, order, "id,data")
     met = {*stored, *order}
     rest = workspace.backend.studio.tasks(workspace.project.studio_id, "id,data", *_UNTOUCHED)
     page = list(islice((task for task in rest if task["id"] not in met), PAGE))

@@ -32,12 +32,9 @@ def publish_queue(workspace: Workspace, progress: Progress) -> bool:
             for own in stored[task].predictions
             if own["score"] != score or _shown(own["result"]) != _shown(results[task])
         ]
-        joining = stream.untouched_among(workspace, [task for task in scores if task not in stored])
-        new, now = [task["id"] for task in joining], stale[:WRITES_PER_JOB]
-        changing = [*new, *(task for task, _ in now)]
-        record_offers(backend, project, config, texts, {task: results[task] for task in changing})
-        for task in new:
-            stream.enqueue(workspace, task, results[task], scores[task])
+        new, now = {t: results[t] for t in scores if t not in stored}, stale[:WRITES_PER_JOB]
+        record_offers(backend, project, config, texts, new | {t: results[t] for t, _ in now})
+        stream.enqueue(workspace, new, scores)
     for done, (task, prediction) in enumerate(now):
         progress(done, len(stale))
         try:

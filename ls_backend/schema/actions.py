@@ -34,8 +34,7 @@ def settle_actions(workspace: Workspace, tasks: Sequence[Task]) -> bool:
     spans = open_spans(workspace.config, tasks)
     for action in actions:
         if action.state == "applying" and action.kind == "promote":
-            _edit_config(workspace, partial(with_label, name=action.name))
-            log.info("Project %d: added the type %s", workspace.project.studio_id, action.name)
+            _add_type(workspace, action)
         # Pages that were open before a promotion go on submitting its spans as `New type`.
         if action.state in IN_FORCE and _plan_relabelling(workspace, action, spans):
             carry_out(workspace.backend, action)
@@ -58,6 +57,18 @@ def undo_now(backend: Backend, studio_id: int, name: str) -> str:
         notes = {_undo(workspace, action) for action in request_undo(workspace, chosen)}
     request_round(backend.store, studio_id)
     return " ".join([f"Undoing {chosen.name}:", *(sorted(filter(None, notes)) or ["done."])])
+
+
+def _add_type(workspace: Workspace, action: Action) -> None:
+    """Label Studio takes no config while annotations use a tag that it lacks. Rounds must go on."""
+    try:
+        _edit_config(workspace, partial(with_label, name=action.name))
+        log.info("Project %d: added the type %s", workspace.project.studio_id, action.name)
+    except StudioError as error:
+        if error.status != 400:
+            raise
+        log.error("Project %d: %s", workspace.project.studio_id, error)
+        move(workspace, action, ("applying",), state="refused", note=str(error))
 
 
 def _plan_relabelling(workspace: Workspace, action: Action, spans: Sequence[Found]) -> bool:

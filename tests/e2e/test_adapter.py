@@ -58,7 +58,7 @@ def test_it_pre_labels_and_start_training_runs_a_round(stack, tmp_path):
             eventually(lambda: is_at(1))
             assert other.predictions(project)
             other.call("POST", f"projects/{project}/import", [{"text": "Zealots attacked us."}])
-            (prediction,) = other.task_with(project, "Zealots")["predictions"]
+            prediction = other.task_with(project, "Zealots")["predictions"][0]
             assert labels_in(prediction["result"]) == {"attacked": "Attack"}
             eventually(lambda: is_at(2))
         finally:

@@ -5,10 +5,20 @@ import pytest
 from ls_backend.demo.corpus import built_in
 from tests.support.stack import labels_in
 
+OTHER_TAGS = """
+<Labels name="who" toName="text"><Label value="Person"/></Labels>
+<Choices name="tone" toName="text"><Choice value="Calm"/></Choices>
+<TextArea name="remarks" toName="text"/>
+"""
+
 
 @pytest.fixture(scope="module")
 def project(stack):
-    return stack.connected_project("promotion", built_in())
+    project = stack.connected_project("promotion", built_in(), settle=False)
+    start, end, _ = stack.studio.project(project)["label_config"].rpartition("</View>")
+    stack.studio.update_project(project, label_config=start + OTHER_TAGS + end)
+    stack.settle(project)
+    return project
 
 
 def result_of(stack, annotation):
@@ -23,11 +33,13 @@ def test_promotion_relabels_its_cluster_and_undo_restores_it(stack, project):
         if list(labels_in(t["predictions"][0]["result"]).values()).count("New type") == 1
     ]
     kept, edited, drafted = (stack.accept(task) for task in tasks[:3])
+    person = {"start": 0, "end": 3, "labels": ["Person"]}
     other_tags = [
         {"id": "a", "from_name": "tone", "type": "choices", "value": {"choices": ["Calm"]}},
         {"id": "b", "from_name": "remarks", "type": "textarea", "value": {"text": ["Check"]}},
-        kept["result"][0] | {"id": "c", "from_name": "who", "meta": {}},
+        {"id": "c", "from_name": "who", "type": "labels", "value": person},
     ]
+    other_tags = [item | {"to_name": "text"} for item in other_tags]
     body = {"result": [*kept["result"], *other_tags]}
     kept = stack.call("PATCH", f"annotations/{kept['id']}/", body)
     draft = {"result": drafted["result"], "lead_time": 1}
@@ -87,3 +99,15 @@ def test_start_training_runs_one_round_and_a_restart_keeps_it(stack, project):
     assert stack.settle(project) == before + 1
     assert [p["id"] for p in stack.predictions(project)] == [p["id"] for p in predictions]
     assert len({p["task"] for p in predictions}) == len(predictions)
+
+
+def test_a_config_that_label_studio_refuses_stops_the_promotion_and_not_the_rounds(stack, project):
+    before, labels = stack.settle(project), stack.labels(project)
+    stray = {"from_name": "gone", "to_name": "text", "type": "choices", "value": {"choices": ["A"]}}
+    task = stack.task_with(project, " bought ")
+    stack.call("POST", f"tasks/{task['id']}/annotations/", {"result": [stray]})
+    named = stack.accept(stack.task_with(project, " bought "), name="Deal")
+    assert stack.settle(project) > before
+    assert (stack.labels(project), result_of(stack, named)) == (labels, named["result"])
+    with stack.signed_in() as lead:
+        assert "from_name=gone" in lead.get(f"{project}/history").text

@@ -41,7 +41,8 @@ class StandIn:
 
     def tasks(self, project, include, *filters, among=()):
         if among:
-            return [self.rows[task] for task in among if not self.rows[task]["annotations"]]
+            rows = (self.rows[task] | {"predictions": []} for task in among)
+            return [row for row in rows if not row["annotations"]]
         if "predictions" in include:
             waiting = (task for task in self.predictions if not self.rows[task]["annotations"])
             aside = {"cancelled_annotations": 0, "draft_exists": False}
