@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ls_backend.cli.display import say, stages
-from ls_backend.cli.on_files import LabelsTag, TextField
+from ls_backend.cli.options import LabelsTag, TextField
 from ls_backend.files.read import read_documents
 from ls_backend.settings import load_settings
 from model.corpus import Document

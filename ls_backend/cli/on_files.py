@@ -3,24 +3,16 @@
 import json
 from collections import Counter
 from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ls_backend.cli.display import print_table, say, stages, tracked
-from ls_backend.files.read import FORMATS, read_documents
+from ls_backend.cli.options import AsJson, File, LabelsTag, Model, TextField
+from ls_backend.files.read import read_documents
 from model.corpus import NEW_TYPE, Document
 
 commands = typer.Typer()
-
-Model = Annotated[Path, typer.Argument(help="A folder written by `train`.")]
-File = Annotated[Path, typer.Argument(help=FORMATS)]
-AsJson = Annotated[bool, typer.Option("--json", help="Write JSON instead of a table.")]
-TextField = Annotated[str | None, typer.Option(help="The field that holds the text, if unclear.")]
-LabelsTag = Annotated[
-    str | None, typer.Option(help="The Labels tag of the event types, if unclear.")
-]
 
 
 @commands.command()

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import typer
 
 from ls_backend.cli.display import say, stages
-from ls_backend.cli.on_files import File, LabelsTag, TextField
+from ls_backend.cli.options import File, LabelsTag, TextField
 from ls_backend.files.read import read_documents
 from ls_backend.logs import start_logging
 from ls_backend.settings import DEFAULT_PORT, load_settings

@@ -1,24 +1,18 @@
 """`train`: a round on files."""
 
-import shutil
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from ls_backend.cli.display import say, stages
-from ls_backend.cli.on_files import LabelsTag, TextField
+from ls_backend.cli.options import LabelsTag, TextField
 from ls_backend.files.read import read_documents, read_names
 from ls_backend.studio.type_names import name_key
 from model.corpus import NEW_TYPE, Document
 from model.errors import EventscoutError
-from model.hooks import StageProgress
-from model.settings import DEFAULT_ENCODER, PRESETS, PresetName, Tuning
-
-if TYPE_CHECKING:
-    from model.training.trainer import Trained
+from model.settings import DEFAULT_ENCODER, PRESETS, PresetName
 
 commands = typer.Typer()
 
@@ -64,6 +58,7 @@ def train(
     if not any(document.text.strip() for document in documents):
         raise EventscoutError("There is no text to train on: give a file that holds some.")
 
+    from ls_backend.cli import finetuning
     from model.encoding.encoder import Encoder
     from model.storage import check_destination, save_detector
     from model.training import trainer
@@ -83,62 +78,12 @@ def train(
             documents, Encoder(encoder, {}), types=types, settings=settings, progress=progress
         )
         if finetune or preset != "default":
-            trained = _finetuned(trained, documents, chosen.tuning, out, progress)
+            trained = finetuning.finetuned(trained, documents, chosen.tuning, out, progress)
     save_detector(trained.detector, out)
-    _remove_leftovers(out, Path(trained.detector.encoder.name))
+    finetuning.remove_leftovers(out, Path(trained.detector.encoder.name))
     labelled = sum(d.events is not None for d in documents)
     clusters = len(trained.detector.clusters)
     say(
         f"Wrote {out}: {len(types)} types and {clusters} clusters, from {labelled} labelled "
         f"texts and {len(documents) - labelled} in the pool."
     )
-
-
-def _finetuned(
-    quick: "Trained",
-    documents: Sequence[Document],
-    tuning: Tuning,
-    out: Path,
-    progress: StageProgress,
-) -> "Trained":
-    """The fine-tuned model, with its encoder copied into `out`, unless the quick one is better."""
-    from model.encoding.encoder import Encoder
-    from model.training.finetune import Contest, finetune
-    from model.training.trainer import train
-
-    name = quick.detector.encoder.name
-    types = quick.detector.types
-    settings = quick.detector.settings
-    folder = finetune(
-        documents,
-        name,
-        types=types,
-        settings=settings,
-        tuning=tuning,
-        scratch=_scratch(out),
-        progress=progress,
-    )
-    tuned = train(
-        documents, Encoder(str(folder), {}), types=types, settings=settings, progress=progress
-    )
-    contest = Contest.between(tuned, quick)
-    if contest.is_fair and not contest.is_won:
-        say(f"The fine-tuned encoder is not used. {contest}")
-        return quick
-    grounds = contest if contest.is_fair else "Too few mentions are held out to judge it."
-    say(f"The fine-tuned encoder is used. {grounds}")
-    tuned.detector.encoder.name = str(
-        shutil.copytree(folder, out / folder.name, dirs_exist_ok=True)
-    )
-    return tuned
-
-
-def _scratch(out: Path) -> Path:
-    return out.resolve().with_name(f".{out.resolve().name}.checkpoint")
-
-
-def _remove_leftovers(out: Path, encoder: Path) -> None:
-    from model.storage import TUNED_ENCODER
-
-    for folder in {*out.resolve().glob(f"{TUNED_ENCODER}*"), _scratch(out)} - {encoder.resolve()}:
-        shutil.rmtree(folder, ignore_errors=True)

@@ -16,7 +16,7 @@ from model.corpus import is_held_out
 from model.evaluation import FEWEST_HELD_OUT, scorable
 from model.hooks import StageProgress
 from model.settings import PRESETS
-from model.training.finetune import Contest, finetune
+from model.training.finetune import challenge, finetune
 from model.training.trainer import train
 
 
@@ -53,11 +53,8 @@ def _tune(workspace: Workspace, snapshot: Snapshot, scratch: Path, progress: Sta
         scratch=scratch,
         progress=progress,
     )
-    # The rival learns from the same annotations, so that only the encoders differ.
-    encoders = backend.encoder(str(folder)), backend.encoder_for(workspace.project)
-    contest = Contest.between(
-        *(train(documents, e, types=types, progress=progress) for e in encoders)
-    )
+    rival = train(documents, backend.encoder_for(workspace.project), types=types, progress=progress)
+    _, contest = challenge(rival, backend.encoder(str(folder)), documents, progress)
     if contest.is_won:
         kept = scratch.parent / "encoders" / folder.name
         kept.parent.mkdir(exist_ok=True)

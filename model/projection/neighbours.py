@@ -106,7 +106,7 @@ class Neighbourhood:
         self, seeds: list[Mention], name: str, kin: dict[Key, float], evidence: Evidence
     ) -> Iterator[tuple[list[Mention], Tensor, Tensor]]:
         """For the seeds' own word and then its kin: the open uses, their scores, their priors."""
-        key, ours, stranger = seeds[0].key, evidence.contexts(seeds), self.settings.stranger_odds
+        key, ours, has_own = seeds[0].key, evidence.contexts(seeds), False
         for other, kinship in kin.items():
             targets = [
                 m
@@ -124,8 +124,9 @@ class Neighbourhood:
             ]
             points = evidence.contexts(targets)
             scores = self._scores(points @ ours.T, points @ evidence.contexts(against).T, kinship)
-            yield targets, scores, evidence.priors(targets, name) + stranger * (other != key)
-            stranger = -stranger if other == key else stranger
+            has_own |= other == key
+            stranger = 0 if other == key else self.settings.stranger_odds * (-1 if has_own else 1)
+            yield targets, scores, evidence.priors(targets, name) + stranger
 
     def _scores(self, ours: Tensor, theirs: Tensor, kinship: float) -> Tensor:
         """[targets, seeds], from the targets' cosines with the seeds and with counter-evidence.

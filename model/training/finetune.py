@@ -53,6 +53,15 @@ class Contest:
         return f"Held-out F1 is {self.tuned.f1:.1f} with it and {self.current.f1:.1f} without."
 
 
+def challenge(
+    rival: Trained, encoder: Encoder, documents: Sequence[Document], progress: StageProgress
+) -> tuple[Trained, Contest]:
+    """A quick round like the rival's, from the same documents, so that only the encoders differ."""
+    types, settings = rival.detector.types, rival.detector.settings
+    tuned = train(documents, encoder, types=types, settings=settings, progress=progress)
+    return tuned, Contest.between(tuned, rival)
+
+
 def finetune(
     documents: Sequence[Document],
     encoder_name: str,

@@ -1,0 +1,52 @@
+"""`train --finetune`: its checkpoint beside the model folder, and its encoder inside."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from ls_backend.cli.display import say
+from model.corpus import Document
+from model.encoding.encoder import Encoder
+from model.hooks import StageProgress
+from model.settings import Tuning
+from model.storage import TUNED_ENCODER
+from model.training.finetune import challenge, finetune
+from model.training.trainer import Trained
+
+
+def finetuned(
+    quick: Trained,
+    documents: Sequence[Document],
+    tuning: Tuning,
+    out: Path,
+    progress: StageProgress,
+) -> Trained:
+    """The fine-tuned model, with its encoder copied into `out`, unless the quick one is better."""
+    folder = finetune(
+        documents,
+        quick.detector.encoder.name,
+        types=quick.detector.types,
+        settings=quick.detector.settings,
+        tuning=tuning,
+        scratch=_scratch(out),
+        progress=progress,
+    )
+    tuned, contest = challenge(quick, Encoder(str(folder), {}), documents, progress)
+    if contest.is_fair and not contest.is_won:
+        say(f"The fine-tuned encoder is not used. {contest}")
+        return quick
+    grounds = contest if contest.is_fair else "Too few mentions are held out to judge it."
+    say(f"The fine-tuned encoder is used. {grounds}")
+    copy = shutil.copytree(folder, out / folder.name, dirs_exist_ok=True)
+    tuned.detector.encoder.name = str(copy)
+    return tuned
+
+
+def remove_leftovers(out: Path, encoder: Path) -> None:
+    """The checkpoint, and any earlier model's encoder."""
+    for folder in {*out.resolve().glob(f"{TUNED_ENCODER}*"), _scratch(out)} - {encoder.resolve()}:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _scratch(out: Path) -> Path:
+    return out.resolve().with_name(f".{out.resolve().name}.checkpoint")
