@@ -59,7 +59,8 @@ def pair_up(gold: Sequence[Document], predicted: Sequence[Document]) -> list[Pai
             found = by_id.get((str(document.id), document.text), by_text.get(document.text))
             if found is None:
                 raise EventscoutError(
-                    f"The gold text {document.id} has no prediction: predict on the gold file."
+                    f"The gold text {document.id} has no prediction, since no predicted line has "
+                    "the same words: predict on the gold file."
                 )
             pairs.append((document, found.events or []))
     if not pairs:

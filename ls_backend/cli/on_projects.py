@@ -14,6 +14,7 @@ from ls_backend.files.read import read_documents
 from ls_backend.logs import start_logging
 from ls_backend.settings import DEFAULT_PORT, load_settings
 from model.errors import EventscoutError
+from model.projection.parser import HOW_TO_GET_ROLES, has_parser
 
 commands = typer.Typer()
 
@@ -124,9 +125,9 @@ def connect(
     if dry_run or not (yes or not sys.stdin.isatty() or typer.confirm("Make them?", default=True)):
         return
     wiring.mend(broken)
-    print(
-        f"Connected. The first round is starting: `eventscout doctor {project}` shows how it goes."
-    )
+    print(f"Connected. `eventscout doctor {project}` shows how its rounds go.")
+    if roles and not has_parser():
+        print(HOW_TO_GET_ROLES)
     print(f"The workbench is at {wiring.workbench_url}")
 
 
@@ -167,7 +168,7 @@ def import_file(
 
     Example: `eventscout import 1 news.csv`
     """
-    from ls_backend.importing import import_documents
+    from ls_backend.importing.upload import import_documents
     from ls_backend.studio.client import Studio
 
     documents = read_documents(file, text_field=text_field, labels_tag=labels_tag)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import cycle
 from xml.sax.saxutils import quoteattr
 
-from ls_backend.importing import import_documents
+from ls_backend.importing.upload import import_documents
 from ls_backend.studio.client import Studio
 from ls_backend.studio.config_edits import COLOURS, with_new_type
 from ls_backend.studio.type_names import check_name

@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from shlex import quote
 
 from pydantic import SecretStr
 
@@ -51,13 +52,15 @@ def run_demo(
         wiring = Wiring(settings, find_or_create(Studio(settings), title, documents, say))
         wiring.mend([link for link in wiring.links() if link.change])
         _wait_for_first_round(wiring)
+        script = _share(settings, folder)
         print(
             f"\nReady. Sign in and press “Label All Tasks”.\n\n"
             f"  Address   {studio.url}/projects/{wiring.project}/data\n"
             f"  Workbench {wiring.workbench_url}\n"
             f"  Email     {services.USER}\n"
             f"  Password  {stored_secret(folder, 'password')}\n\n"
-            f"Ctrl-C stops the demo. Your work stays in {folder}.",
+            f"Ctrl-C stops the demo. Your work stays in {folder}.\n"
+            f"To use `export` or `doctor` on it, first run: . {quote(str(script))}",
             flush=True,
         )
         while True:
@@ -67,7 +70,18 @@ def run_demo(
     say("Stopped.")
 
 
+def _share(settings: Settings, folder: Path) -> Path:
+    """The demo's settings as a shell script, private like the secrets beside it."""
+    path = folder / "secrets" / "env"
+    path.touch(mode=0o600)
+    lines = (f"export {name}={quote(value)}\n" for name, value in settings.as_environment().items())
+    path.write_text("".join(lines), encoding="utf-8")
+    return path
+
+
 def _wait_for_first_round(wiring: Wiring) -> None:
+    if wiring.call_backend("GET", f"/status/{wiring.project}")["round"]:
+        return
     wiring.call_backend("POST", "/webhook", {"project": {"id": wiring.project}})
     with stages() as progress:
         while True:

@@ -50,7 +50,7 @@ def label_studio(folder: Path, port: int) -> AbstractContextManager[Service]:
     """With its reporting off, and allowed to call no address but this machine's own."""
     if importlib.util.find_spec("label_studio") is None:
         raise EventscoutError(
-            'The demo needs Label Studio: run `pip install ".[demo]"` in the checkout.'
+            'The demo needs Label Studio, the `demo` extra: `pip install ".[demo]"` in a checkout.'
         )
     others = ipaddress.IPv4Network("0.0.0.0/0").address_exclude(ipaddress.IPv4Network(LOOPBACK))
     environment = {

@@ -11,6 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
+
 from ls_backend.files.fields import field_key, is_prose, other_fields, text_field_of
 from ls_backend.files.flat_export import OWN_COLUMNS, is_flat_export, read_flat
 from ls_backend.files.source import Record, read_text, with_plain_breaks
@@ -21,6 +23,7 @@ from model.errors import EventscoutError
 
 log = logging.getLogger(__name__)
 
+_NAMES = TypeAdapter[list[str] | None](list[str] | None)
 _QUOTED = re.compile(r'"([^"]|"")*"')
 
 
@@ -159,16 +162,22 @@ def _read_ours(records: Sequence[Record]) -> list[Document]:
             raise EventscoutError(
                 f"{rows[events.index(None)].place}: the trigger is not at these offsets."
             )
-        whole = field_key(own[0].content["annotated"]) != "false"
+        found = [event for event in events if event]
         documents.append(
-            Document(
-                id=task,
-                text=version,
-                events=[e for e in events if e],
-                complete_for=None if whole else [],
-            )
+            Document(id=task, text=version, events=found, complete_for=_complete_for(own[0]))
         )
     return documents
+
+
+def _complete_for(record: Record) -> list[str] | None:
+    if field_key(record.content["annotated"]) == "false":
+        return []
+    try:
+        return _NAMES.validate_json(record.content.get("complete_for", "").strip() or "null")
+    except ValidationError:
+        raise EventscoutError(
+            f'{record.place}: complete_for must be empty, or a list such as ["Attack"].'
+        ) from None
 
 
 def _event(row: dict[str, str], text: str) -> Event | None:

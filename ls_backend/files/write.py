@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 
@@ -43,15 +44,16 @@ def table(documents: Iterable[Document]) -> Iterator[str]:
     """CSV with one row a mention, and one for each text that has none."""
     output = io.StringIO()
     rows = csv.writer(output, quoting=csv.QUOTE_NONNUMERIC)
-    rows.writerow(COLUMNS)
+    rows.writerow((*COLUMNS, "complete_for"))
     for document in documents:
         mentions: list[tuple[object, ...]] = [
             (e.type, e.start, e.end, document.text[e.start : e.end]) for e in document.events or ()
         ]
+        types = document.complete_for
+        partial = "" if types is None else json.dumps(types, ensure_ascii=False)
         for mention in mentions or [("", "", "", "")] * document.is_annotated:
-            rows.writerow(
-                map(_inert, (document.id, *mention, document.is_annotated, document.text))
-            )
+            row = document.id, *mention, document.is_annotated, document.text, partial
+            rows.writerow(map(_inert, row))
     yield "\ufeff" + output.getvalue()  # Excel reads UTF-8 only after this mark.
 
 

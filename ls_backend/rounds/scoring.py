@@ -3,11 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from ls_backend.project.index import Contents, Mention
 from ls_backend.project.tasks import Task
 from ls_backend.rounds.findings import findings_in
 from ls_backend.rounds.reading import Snapshot
+from ls_backend.store.tables import IN_FORCE
 from ls_backend.studio.config import Config
 from model.corpus import NEW_TYPE, Document, Event, text_hash
 from model.detector import Detector, Reading
@@ -19,6 +21,7 @@ from model.selection import select
 ORDER_LENGTH = 200
 SCORED_CHARACTERS = 200_000
 SEEN_SAMPLE = 3000
+TRIED = 5
 WELL_KNOWN = 20
 """The model doubts an annotated span only for a type with this many mentions."""
 
@@ -54,7 +57,7 @@ def score(
     tasks = [task for task, _ in pairs]
     labelled = Counter(e.type for d in documents for e in d.events or () if e.weight == 1)
     well_known = {name for name, count in labelled.items() if count >= WELL_KNOWN}
-    contents, pool, doubts, seen = Contents(), [], [], list[Mention]()
+    contents, pool, doubts, shown, seen = Contents(), [], [], [], list[Mention]()
     readings = detector.read(task.text for task in tasks)
     for done, ((task, document), reading) in enumerate(zip(pairs, readings, strict=True)):
         progress(done, len(tasks))
@@ -66,6 +69,7 @@ def score(
         if not task.annotations:
             pool.append(task)
             doubts.append(reading.doubts)
+            shown.append({event.type for event in reading.pre_labels})
     contents.mentions += seen[:: len(seen) // SEEN_SAMPLE + 1]
     contents.facts = {
         "clusters": [cluster.model_dump(mode="json") for cluster in detector.clusters],
@@ -78,7 +82,26 @@ def score(
     }
     done_texts = [task.text for task in tasks if task.annotations]
     order = select([task.text for task in pool], doubts, ORDER_LENGTH, done=done_texts)
-    return Scores([pool[index].id for index in order], contents)
+    first = [
+        index
+        for name in _untried_types(snapshot)
+        for index in islice((i for i in (*order, *range(len(pool))) if name in shown[i]), 1)
+    ]
+    return Scores([pool[index].id for index in dict.fromkeys([*first, *order])], contents)
+
+
+def _untried_types(snapshot: Snapshot) -> list[str]:
+    """Promoted types that annotators have hardly judged. The model is sure of them, having learnt
+    them from its own cluster, so doubt would never bring them up."""
+    annotated = [document for document in snapshot.documents if document.is_annotated]
+    judged = Counter(
+        span.type
+        for d in annotated
+        for span in (*(d.events or ()), *d.rejected)
+        if span.weight == 1
+    )
+    promoted = (a.name for a in snapshot.actions if a.kind == "promote" and a.state in IN_FORCE)
+    return [name for name in promoted if judged[name] < TRIED]
 
 
 def _mention(task: Task, event: Event) -> Mention:

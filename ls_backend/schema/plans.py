@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from ls_backend.phrasing import count
 from ls_backend.project.index import Mention
 from ls_backend.project.tasks import Task
 from ls_backend.project.workspace import Workspace
@@ -27,10 +28,6 @@ class Plan:
     changes: list[str]
     verdicts: list[Verdict] = field(default_factory=list)
     edits: list[Edit] = field(default_factory=list)
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def plan_promotion(

@@ -67,7 +67,7 @@ def _postgres_engine(url: str) -> Engine:
         )
     except ImportError:
         raise EventscoutError(
-            'DATABASE_URL needs a driver: run `pip install ".[postgres]"` in the checkout.'
+            'DATABASE_URL needs the `postgres` extra: `pip install ".[postgres]"` in a checkout.'
         ) from None
 
 

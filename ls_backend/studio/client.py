@@ -120,7 +120,12 @@ class Studio:
     def _errors(self, doing: str) -> Iterator[None]:
         try:
             yield
-        except (httpx.HTTPError, json.JSONDecodeError) as error:
+        except json.JSONDecodeError:
+            raise StudioError(
+                f"{self.url} does not answer as Label Studio's API: set LABEL_STUDIO_URL to the "
+                "address of its home page, without a project's path."
+            ) from None
+        except httpx.HTTPError as error:
             raise StudioError(
                 f"Cannot reach Label Studio at {self.url} ({type(error).__name__}): "
                 "start it, or set LABEL_STUDIO_URL."

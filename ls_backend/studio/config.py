@@ -132,7 +132,8 @@ def trigger_tag(root: Tag, control: str | None = None) -> Tag:
     if not tags:
         others = sorted({f"<{t.kind}>" for t in root.find() if "toName" in t.attributes})
         found = f", only {', '.join(others)}" if others else ""
-        raise EventscoutError(f"The labelling config has no <Labels> on a <Text>{found}: add one.")
+        lacking = "<Labels>" if root.find(*SURFACES) else "<Text>, <Paragraphs> or <HyperText>"
+        raise EventscoutError(f"The labelling config has no {lacking}{found}: add one.")
     if control:
         options = [[tag for tag in tags if tag.name == control]]
     else:

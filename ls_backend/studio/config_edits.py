@@ -5,7 +5,14 @@ from html import escape
 from importlib.resources import files
 from xml.sax.saxutils import quoteattr
 
-from ls_backend.studio.config import CONTROLS, NAMING_BOX, SURFACES, parse_config, trigger_tag
+from ls_backend.studio.config import (
+    CONTROLS,
+    NAMING_BOX,
+    ROLE_TAG,
+    SURFACES,
+    parse_config,
+    trigger_tag,
+)
 from ls_backend.studio.tags import Tag, parse_tags
 from model.corpus import NEW_TYPE
 
@@ -48,15 +55,27 @@ def with_new_type(xml: str, control: str | None = None) -> str:
 
 def with_roles(xml: str) -> str:
     """The config with the argument labels of roles.xml, unless it has roles of its own."""
-    config, root = parse_config(xml), parse_tags(xml)
-    if config.has_roles:
+    if parse_config(xml).has_roles:
         return xml
     template = files(__package__).joinpath("roles.xml").read_text(encoding="utf-8")
-    tag, triggers = parse_tags(template).find("Labels")[1], trigger_tag(root)
-    name = "eventscout_argument" if any(t.name == tag.name for t in root.find()) else tag.name
-    line = _line_break(xml, triggers)
-    labels = template[tag.inner_start : tag.inner_end].replace("\n  ", line)
-    opening = f'<{triggers.kind} name="{name}" toName={quoteattr(config.target)}>'
+    tag = parse_tags(template).find("Labels")[1]
+    return _with_role_tag(xml, template[tag.inner_start : tag.inner_end])
+
+
+def with_role_label(xml: str, name: str) -> str:
+    """In the first tag that is named for arguments, which is added if there is none."""
+    tag = next(filter(ROLE_TAG.search, parse_config(xml).argument_labels), None)
+    if tag is None:
+        return with_role_label(_with_role_tag(xml, "\n  "), name)
+    return _add_label(xml, tag, name, min(COLOURS, key=xml.lower().count))
+
+
+def _with_role_tag(xml: str, labels: str) -> str:
+    root = parse_tags(xml)
+    triggers, taken = trigger_tag(root), any(tag.name == "argument" for tag in root.find())
+    name, line = "eventscout_argument" if taken else "argument", _line_break(xml, triggers)
+    opening = f'<{triggers.kind} name="{name}" toName={quoteattr(parse_config(xml).target)}>'
+    labels = labels.replace("\n  ", line)
     return _insert(xml, triggers.end, f"{line}{opening}{labels}</{triggers.kind}>")
 
 

@@ -19,12 +19,13 @@ def examine(settings: Settings, project: int) -> Iterator[Finding]:
             True,
             f"Label Studio at {wiring.studio.url} accepts the token, and has “{about['title']}”",
         )
-        for link in wiring.links():
-            fix = f": run `eventscout connect {project}`, which will: {link.change}"
-            yield not link.change, link.purpose + (fix if link.change else "")
+        for link in (links := wiring.links()):
+            fix = f": run `eventscout connect {project}`. It will: {link.change}"
+            yield not link.change, link.purpose + (fix.partition(":\n")[0] if link.change else "")
         status = wiring.call_backend("GET", f"/status/{project}")
         yield True, "The backend accepts these credentials"
-        yield _rounds(status)
+        if status["round"] or not any(link.change for link in links):
+            yield _rounds(status)
         if wiring.has_roles():
             yield (
                 status["parser"],
@@ -41,16 +42,13 @@ def _rounds(status: Json) -> Finding:
         return False, obstacle
     if last and last["failed"]:
         return False, f"The last round failed: {last['outcome']}"
-    now = (
-        f" A round is {running['stage']} ({running['done']} of {running['total']})."
-        if running
-        else ""
-    )
+    now = f" A round is {running['stage']}." if running else ""
+    if running and running["total"] > 1:
+        now = f"{now[:-1]} ({running['done']} of {running['total']})."
     if status["round"]:
-        return (
-            True,
-            f"Pre-labels come from round {status['round']}. {last['outcome'] if last else ''}{now}",
-        )
+        outcome = last["outcome"] if last else ""
+        news = outcome.removeprefix(f"Round {status['round']} is published.").strip()
+        return True, f"Pre-labels come from round {status['round']}. {news}".strip() + now
     if running or status["waiting"]:
         return True, f"The first round is on its way.{now}"
     return (

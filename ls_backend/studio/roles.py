@@ -59,8 +59,7 @@ def write_arguments(events: Sequence[Event], text: str, config: Config) -> list[
     spans, links = {}, []
     for event in events:
         for argument in event.arguments:
-            named = argument.role in config.relations
-            label = argument.label if named and argument.label else argument.role
+            named, label = argument.role in config.relations, span_label(argument, config)
             target = next(
                 (region_id(e) for e in events if e.type == label and e.overlaps(argument)), None
             )
@@ -74,6 +73,11 @@ def write_arguments(events: Sequence[Event], text: str, config: Config) -> list[
                 ends = {"from_id": region_id(event), "to_id": target, "direction": "right"}
                 links.append({"type": "relation", **ends, "labels": [argument.role] * named})
     return [*spans.values(), *links]
+
+
+def span_label(argument: Argument, config: Config) -> str:
+    """Its own, where the link can carry the role."""
+    return argument.label if argument.label and argument.role in config.relations else argument.role
 
 
 def _argument_labels(config: Config) -> Iterator[tuple[str, str]]:

@@ -7,6 +7,7 @@ import base64
 import difflib
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -64,6 +65,9 @@ class Wiring:
     def links(self) -> list[Link]:
         """In the order in which they must be mended."""
         project = self.studio.project(self.project)
+        with suppress(httpx.HTTPError):  # Perhaps only Label Studio can reach it.
+            if self._request("GET", "/versions").status_code == 401:
+                raise EventscoutError(self._wrong_credentials)
         version = (
             "model_version",
             self.settings.version,
@@ -89,9 +93,7 @@ class Wiring:
     def call_backend(self, method: str, path: str, body: Json | None = None) -> Json:
         """Call the backend from this machine, as Label Studio would."""
         try:
-            response = httpx.request(
-                method, self.url + path, json=body, auth=self.credentials, timeout=10
-            )
+            response = self._request(method, path, body)
         except httpx.HTTPError as error:
             raise EventscoutError(
                 f"No backend answers at {self.url}: run `eventscout serve`, or set "
@@ -103,6 +105,11 @@ class Wiring:
             raise EventscoutError(f"{self.url} answered {response.status_code}: is it Eventscout?")
         answer: Json = response.json()
         return answer
+
+    def _request(self, method: str, path: str, body: Json | None = None) -> httpx.Response:
+        """By the client that keeps loopback away from any proxy. It holds no token itself."""
+        url = self.url + path
+        return self.studio.http.request(method, url, json=body, auth=self.credentials, timeout=10)
 
     def _ours(self) -> Json | None:
         """Listing backends makes Label Studio call each one, so `state` is current."""
@@ -172,6 +179,7 @@ class Wiring:
         }
 
         def mend() -> None:
+            self._register(self._ours())  # Label Studio tries the credentials, before we use them.
             hooks = self._hooks(self.url)
             request = ("PATCH", f"webhooks/{hooks[0]['id']}/") if hooks else ("POST", "webhooks/")
             try:

@@ -10,9 +10,9 @@ from werkzeug.exceptions import HTTPException
 
 from ls_backend.backend import Backend
 from ls_backend.jobs.status import status_of
+from ls_backend.phrasing import count
 from ls_backend.project.workspace import Workspace
 from ls_backend.schema.history import describe
-from ls_backend.schema.plans import count
 from ls_backend.schema.recording import Conflict
 from ls_backend.store.tables import Project
 from ls_backend.workbench import (
@@ -89,6 +89,7 @@ def add_workbench(app: Flask, backend: Backend) -> None:
         status = 409 if isinstance(error, Conflict) else 422
         return render_template("problem.html", message=str(error)), status
 
+    @pages.errorhandler(404)  # The app's own, being for this very code, would come first.
     @pages.errorhandler(HTTPException)
     def failed(error: HTTPException) -> ResponseReturnValue:
         return render_template("problem.html", message=error.description), error.code or 500

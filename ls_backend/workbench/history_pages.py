@@ -5,8 +5,8 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import func, select
 
 from ls_backend.export import export
+from ls_backend.phrasing import count
 from ls_backend.schema import history
-from ls_backend.schema.plans import count
 from ls_backend.store.tables import Action, Edit
 from ls_backend.workbench.parts import confirm, paged, workspace
 

@@ -12,8 +12,8 @@ from model.hooks import Cache
 
 PIPELINE = "en_core_web_sm"
 HOW_TO_GET_ROLES = (
-    'Roles need a parser: run `pip install ".[roles]"` in the checkout, and then '
-    f"`python -m spacy download {PIPELINE}`."
+    'Roles need a parser: install the `roles` extra (`pip install ".[roles]"` in a checkout), and '
+    f"then run `python -m spacy download {PIPELINE}`."
 )
 
 

@@ -73,6 +73,8 @@ def test_connect_shows_makes_and_does_not_repeat_its_changes(stack, personal_tok
     assert stack.run("doctor", project).returncode == 0
 
     hook = stack.call("GET", "webhooks/", project=project)[0]
+    assert "credentials" in stack.run("connect", project, BASIC_AUTH_PASS="other").stderr
+    assert stack.call("GET", "webhooks/", project=project)[0]["headers"] == hook["headers"]
     stack.call("PATCH", f"webhooks/{hook['id']}/", {"headers": {}})
     stack.studio.update_project(project, sampling="Sequential sampling")
     doctor = stack.run("doctor", project)

@@ -106,26 +106,26 @@ def test_import_adds_labels_keeps_overlaps_and_can_run_twice(stack, tmp_path):
     twice = twice.model_validate(twice.model_dump() | {"events": [*twice.events, *other]})
     projected = SEEDS[0].model_copy(update={"complete_for": []})
     said = import_lines(stack, project, [twice, projected], tmp_path / "a.jsonl")
-    assert "Added to the config: =1+1." in said
+    assert "Added to the config: =1+1, the role Manner." in said
     assert "1 of them annotated" in said
-    assert "1 texts have partial" in said
-    assert "Imported 0 tasks" in import_lines(stack, project, [twice], tmp_path / "a.jsonl")
+    assert "unreviewed labels of 1 text." in said
+    said = import_lines(stack, project, [twice, SEEDS[0]], tmp_path / "a.jsonl")
+    assert ["Imported 0 tasks" in said, "Annotated 1 task " in said] == [True, True]
     stack.settle(project)
 
-    (line,) = map(json.loads, stack.run("export", project).stdout.splitlines())
+    line, late = map(json.loads, stack.run("export", project).stdout.splitlines())
+    assert (late["events"][0]["start"], late["complete_for"]) == (7, ["=1+1", "raid"])
     assert [(e["end"], e["type"]) for e in line["events"]] == [
         (8, "=1+1"),
         (8, "raid"),
         (13, "=1+1"),
     ]
-    assert (line["events"][1]["arguments"][0]["role"], line["complete_for"]) == (
-        "Agent",
-        ["=1+1", "raid"],
-    )
+    assert [own["role"] for own in line["events"][1]["arguments"]] == ["Agent", "Manner"]
+    assert line["complete_for"] == ["=1+1", "raid"]
     schema = json.loads(stack.run("export", project, "--format", "schema").stdout)
     assert {own["name"]: own["mentions"] for own in schema["types"]} == {
         "Death": 0,
-        "raid": 1,
+        "raid": 2,
         "=1+1": 2,
     }
     (tmp_path / "b.jsonl").write_text(parse_marked("[a|X]").to_line().replace('"X"', '"$text"'))

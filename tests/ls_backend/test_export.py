@@ -2,6 +2,7 @@ import csv
 import io
 
 from ls_backend.demo.corpus import parse_marked
+from ls_backend.files.read import read_documents
 from ls_backend.files.write import conll, table
 from model.corpus import Document
 
@@ -18,5 +19,11 @@ def test_a_spreadsheet_runs_no_formula():
         Document(id="2", text="Calm", events=[]),
     ]
     _, first, second = csv.reader(io.StringIO("".join(table(documents))))
-    assert first == ["1", "'=1+1", "0", "4", "'=cmd", "True", '\'=cmd(),\n"x"']
-    assert second == ["2", "", "", "", "", "True", "Calm"]
+    assert first == ["1", "'=1+1", "0", "4", "'=cmd", "True", '\'=cmd(),\n"x"', ""]
+    assert second == ["2", "", "", "", "", "True", "Calm", ""]
+
+
+def test_a_csv_keeps_which_types_a_task_speaks_for(tmp_path):
+    older = Document(id="1", text="They bought it.", events=[], complete_for=['A, "B"', "É"])
+    (tmp_path / "a.csv").write_text("".join(table([older])), encoding="utf-8", newline="")
+    assert read_documents(tmp_path / "a.csv") == [older]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from ls_backend.files.read import read_documents
 from ls_backend.files.write import WRITERS
-from ls_backend.importing import as_submitted
+from ls_backend.importing.tasks import as_submitted
 from ls_backend.studio.hypertext import BREAK
 from ls_backend.studio.surfaces import plain_text, read_span, write_span
 from model.corpus import Document, Event

@@ -3,6 +3,8 @@
 import pytest
 
 from ls_backend.demo.project import config_for
+from ls_backend.importing.labels import with_labels_for
+from ls_backend.importing.tasks import task_for
 from ls_backend.project.tasks import Annotation
 from ls_backend.studio.config import parse_config
 from ls_backend.studio.config_edits import with_roles as with_role_labels
@@ -69,3 +71,16 @@ def test_a_role_needs_most_of_the_annotators():
     fewer = with_roles("[Rebels|Agent] [attacked|Attack] it.")
     (event,) = agree(1, fewer.text, [Opinion(SENTENCE.events), Opinion(fewer.events)]).events
     assert roles_in(fewer.text, event) == {"Agent": "Rebels"}
+
+
+@pytest.mark.parametrize("more", ["", '<Relations><Relation value="Buyer"/></Relations>'])
+def test_an_import_adds_the_role_labels_that_it_needs(more):
+    document = with_roles("[Acme|Buyer] [bought|Deal] [it|Goods].", "Deal")
+    old = config_for(["Deal"]).replace("</View>", f"{more}</View>")
+    xml, added = with_labels_for(old, document.events)
+    config = parse_config(xml)
+    (annotation,) = task_for(document, config, ["Deal"])["annotations"]
+    (region,) = Annotation(id=1, created_at=0, **annotation).regions(document.text, config)
+    assert roles_in(document.text, region.event) == {"Buyer": "Acme", "Goods": "it"}
+    assert added[:2] == ["the role Buyer", "the role Goods"]
+    assert with_labels_for(xml, document.events) == (xml, [])

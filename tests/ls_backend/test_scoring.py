@@ -2,18 +2,27 @@
 
 from types import SimpleNamespace
 
+import pytest
+
 from ls_backend.demo.corpus import parse_marked
 from ls_backend.project.tasks import Annotation, Task
 from ls_backend.rounds.reading import Snapshot
-from ls_backend.rounds.scoring import score
-from ls_backend.store.tables import Start
+from ls_backend.rounds.scoring import TRIED, score
+from ls_backend.store.tables import Action, Start
 from ls_backend.studio.regions import span_result
 from ls_backend.teaching.agreement import Opinion, agree
 from model.calibration import Calibration
+from model.corpus import Document
 from model.detector import Reading
 
 MODEL = parse_marked("They [shot|Attack] and [killed|Death] him.")
 GUESSES = [event.model_copy(update={"score": 0.9}) for event in MODEL.events]
+
+
+def reading_as(*readings):
+    return SimpleNamespace(
+        read=lambda _: readings, clusters=[], types=[], calibration=Calibration()
+    )
 
 
 def contents(config, *lines, complete_for=("Attack", "Death")):
@@ -31,12 +40,7 @@ def contents(config, *lines, complete_for=("Attack", "Death")):
     snapshot = Snapshot(
         [Task(id=1, text=MODEL.text, annotations=annotations)], [document], config.types, starts, ""
     )
-    detector = SimpleNamespace(
-        read=lambda _: [Reading(guessed=GUESSES, possible=GUESSES)],
-        clusters=[],
-        types=[],
-        calibration=Calibration(),
-    )
+    detector = reading_as(Reading(guessed=GUESSES, possible=GUESSES))
     return score(detector, snapshot, config, lambda *_: None).contents
 
 
@@ -65,3 +69,17 @@ def test_the_shares_of_pre_labels_accepted_changed_and_deleted(workspace):
     assert contents(workspace.config, *lines).facts["outcomes"] == {
         3: {"accepted": 2, "changed": 1, "deleted": 1}
     }
+
+
+@pytest.mark.parametrize(("judged", "comes_first"), [(1, True), (TRIED, False)])
+def test_a_promoted_type_comes_up_next_until_annotators_have_tried_it(
+    workspace, judged, comes_first
+):
+    tasks = [Task(id=n, text=text) for n, text in enumerate(["Hm.", "Eh?", MODEL.text], 1)]
+    readings = [Reading(doubts={"hm": 1}), Reading(doubts={"eh": 1}), Reading(pre_labels=GUESSES)]
+    documents = [Document(text=task.text) for task in tasks]
+    documents[0] = Document(text=MODEL.text, events=MODEL.events * judged)
+    promotion = Action(kind="promote", state="applied", name="Death")
+    snapshot = Snapshot(tasks, documents, workspace.config.types, {}, "", [promotion])
+    order = score(reading_as(*readings), snapshot, workspace.config, lambda *_: None).order
+    assert (order[0] == 3, sorted(order)) == (comes_first, [1, 2, 3])

@@ -197,3 +197,13 @@ def test_verdicts_show_as_pre_labels():
 
 def test_a_full_disk_is_put_in_plain_words():
     assert in_plain_words(OSError(28, "No space left on device")).startswith("The disk that holds")
+
+
+def test_what_is_not_there_gets_a_page_that_says_why(client):
+    for path, words in (
+        ("/workbench/5/", "eventscout connect 5"),
+        (f"{PAGES}clusters/9", "cluster 9"),
+    ):
+        answer = client.get(path)
+        assert (answer.status_code, answer.mimetype) == (404, "text/html")
+        assert words in answer.text

@@ -1,0 +1,1 @@
+"""Corpus documents as tasks of a Label Studio project, with their labels as annotations."""

@@ -1,0 +1,5 @@
+"""Phrases that messages and pages share."""
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
