@@ -11,6 +11,7 @@ from torch.nn.functional import normalize
 from model.arrays import Array
 
 LEAST_PINNED_SHARE = 0.15
+RESETTLING_PASSES = 10
 
 
 def group_means(rows: Tensor, groups: Tensor, count: int) -> Tensor:
@@ -47,7 +48,7 @@ def starting_groups(mentions: Tensor, triggers: Sequence[str], count: int) -> Te
 def merge(
     centres: Tensor, sizes: Tensor, *, count: int = 1, least_affinity: float = -1
 ) -> list[int]:
-    """Each code's group, by Ward's method on the sphere, down to `count` groups.
+    """Each code's group: by Ward's method on the sphere down to `count`, and then resettled.
 
     Sizes count by their square root, so that a common trigger does not stay alone just for being
     common. Groups whose codes have a mean cosine below `least_affinity` never merge.
@@ -55,6 +56,12 @@ def merge(
     weights = sizes.double().sqrt().numpy()
     unit = normalize(centres, dim=1).double().numpy()
     dots = (unit @ unit.T) * np.outer(weights, weights)
+    groups = _ward(dots.copy(), weights.copy(), count, least_affinity)
+    return _resettle(groups, dots, weights, least_affinity).tolist()
+
+
+def _ward(dots: Array, weights: Array, count: int, least_affinity: float) -> Array:
+    """`dots` and `weights` start as the codes', and become the groups'."""
     groups, alive = np.arange(len(weights)), weights > 0
 
     def costs(row: int) -> Array:
@@ -76,7 +83,29 @@ def merge(
         alive[gone], groups[groups == gone] = False, kept
         table[gone] = table[:, gone] = np.inf
         table[kept] = table[:, kept] = costs(kept)
-    return [int(group) for group in groups]
+    return groups
+
+
+def _resettle(groups: Array, dots: Array, weights: Array, least_affinity: float) -> Array:
+    """Ward never takes back an early merge. So let each code move to the group whose centre,
+    without that code, is nearest. No group is emptied."""
+    size, used = len(weights), weights > 0
+    squares = np.bincount(groups, (dots * (groups[:, None] == groups)).sum(1), size)
+    for _ in range(RESETTLING_PASSES):
+        before = groups.copy()
+        for code in np.argsort(-weights, kind="stable")[: used.sum()]:
+            own, others = groups[code], np.arange(size) != code
+            totals, shared = (np.bincount(groups, v * others, size) for v in (weights, dots[code]))
+            if totals[own]:
+                squares[own] -= 2 * shared[own] + dots[code, code]
+                is_open = (totals > 0) & (shared >= least_affinity * weights[code] * totals)
+                is_open[own] = True
+                nearness = shared / np.sqrt(squares.clip(min=1e-12))
+                best = groups[code] = np.where(is_open, nearness, -np.inf).argmax()
+                squares[best] += 2 * shared[best] + dots[code, code]
+        if (groups == before).all():
+            break
+    return groups
 
 
 def honour_pins(

@@ -1,7 +1,7 @@
 """Ten annotators at once while rounds publish."""
 
 from ls_backend.demo.corpus import built_in
-from tests.support.crowd import label_together
+from tests.support.crowd import label_together, next_task
 
 
 def test_rounds_reach_ten_annotators_and_fail_no_submit(stack):
@@ -24,6 +24,4 @@ def test_rounds_reach_ten_annotators_and_fail_no_submit(stack):
 
     labelled = {visit.task for visit in visits}
     best = next(p for p in stack.predictions(project) if p["task"] not in labelled)
-    assert (
-        label_together(clients[:1], project, lambda: False, pause=0, most=1)[0].task == best["task"]
-    )
+    assert next_task(clients[0], project).json()["id"] == best["task"]

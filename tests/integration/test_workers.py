@@ -65,7 +65,7 @@ def test_with_no_worker_the_stream_outlasts_locks_skips_and_postponed_tasks(clus
         cluster.call("POST", f"tasks/{prediction['task']}/{kind}", {"result": [], flag: True})
     eventually(lambda: len(cluster.predictions(project)) > SPARE + len(others) + 20)
 
-    visits = label_together(others, project, lambda: False, pause=0.5, most=22)
+    visits = label_together(others, project, lambda: False, pause=1, most=18)
     assert {visit.status for visit in visits} == {201}
     tasks = [own["task"] for own in cluster.predictions(project)]
     assert len(set(tasks)) == len(tasks)

@@ -21,7 +21,7 @@ def next_task(client, project):
 
 
 def label_together(clients, project, stop, *, pause=1.0, most=200):
-    """Each client labels until `stop()` is true, or it has done `most` tasks.
+    """Each client labels until `stop()` is true, or for `most` turns that gave no server error.
 
     They start one after another, over the length of a pause.
     """
@@ -34,7 +34,7 @@ def label_together(clients, project, stop, *, pause=1.0, most=200):
 def _label(client, delay, project, stop, pause, most):
     visits = []
     time.sleep(delay)
-    while not stop() and len(visits) < most:
+    while not stop() and sum(bool(v.task) or v.status == 404 for v in visits) < most:
         answer = next_task(client, project)
         wait = answer.elapsed.total_seconds()
         if answer.status_code == 404 or answer.is_server_error:
