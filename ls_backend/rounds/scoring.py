@@ -22,6 +22,7 @@ ORDER_LENGTH = 200
 SCORED_CHARACTERS = 200_000
 SEEN_SAMPLE = 3000
 TRIED = 5
+"""A promoted type leads the order until annotators have judged this many of its mentions."""
 WELL_KNOWN = 20
 """The model doubts an annotated span only for a type with this many mentions."""
 
