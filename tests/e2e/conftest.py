@@ -46,4 +46,4 @@ def no_projects_left(stack):
     """A backend that restarts reads every project again."""
     yield
     for project in stack.call("GET", "projects/", include="id")["results"]:
-        stack.call("DELETE", f"projects/{project['id']}/")
+        stack.delete_project(project["id"])

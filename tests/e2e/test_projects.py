@@ -166,7 +166,7 @@ def test_tasks_edited_and_deleted_then_the_project_and_its_id_used_again(stack):
         {"attacked": "Raid"},
     )
 
-    stack.call("DELETE", f"projects/{project}/")
+    stack.delete_project(project)
     stack.start_training(project)
     assert eventually(lambda: (s := stack.status(project))["round"] is None and s["last"]["failed"])
     assert not stack.status(project)["waiting"]

@@ -70,7 +70,7 @@ def test_with_no_worker_the_stream_outlasts_locks_skips_and_postponed_tasks(clus
     tasks = [own["task"] for own in cluster.predictions(project)]
     assert len(set(tasks)) == len(tasks)
     assert cluster.status(project)["round"] is None
-    cluster.call("DELETE", f"projects/{project}/")
+    cluster.delete_project(project)
 
 
 def test_an_entry_cannot_name_what_to_run(cluster, newest_rq, tmp_path):

@@ -16,7 +16,7 @@ from ls_backend.demo import services
 from ls_backend.demo.project import find_or_create
 from ls_backend.demo.run import demo_settings
 from ls_backend.settings import Settings
-from ls_backend.studio.client import Studio
+from ls_backend.studio.client import Studio, StudioError
 from ls_backend.studio.wiring import Wiring
 from tests.support.needs import eventually, free_port
 
@@ -93,6 +93,18 @@ class Stack:
         if settle:
             self.settle(project)
         return project
+
+    def delete_project(self, project):
+        """Label Studio fails to, if a prediction arrives meanwhile."""
+
+        def is_gone():
+            try:
+                self.call("DELETE", f"projects/{project}/")
+            except StudioError as error:
+                return error.status == 404
+            return True
+
+        eventually(is_gone, 30)
 
     def connect(self, project):
         wiring = Wiring(self.settings, project)
