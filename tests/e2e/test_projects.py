@@ -188,10 +188,7 @@ def test_five_thousand_tasks_are_read_in_the_background_with_progress(stack):
     texts = [{"text": f"Unit {number} attacked."} for number in range(5000)]
     stack.call("POST", f"projects/{project}/import", texts)
     eventually(
-        lambda: (
-            (stack.status(project)["running"] or {}).get("done", 0) > 0
-            and stack.status(project)["running"]["total"] > 2000
-        )
+        lambda: (now := stack.status(project)["running"]) and now["done"] and now["total"] > 2000
     )
     assert labels_in(stack.task_with(project, "Unit 4999 ")["predictions"][0]["result"]) == {
         "attacked": "Raid"

@@ -22,10 +22,12 @@ def test_the_loop_with_two_workers_and_two_projects(cluster, newest_rq):
     news = cluster.connected_project("news", built_in()[:260], settle=False)
     texts = [*MARKETS, Document(text="Rebels attacked, and a bank bought the town.")]
     markets = cluster.connected_project("markets", texts, settle=False)
+    # A worker that an earlier test killed counts as present for some seconds more.
+    eventually(lambda: cluster.status(news)["obstacle"])
     assert "No worker is listening" in cluster.run("doctor", news).stdout
 
     queue, secret = cluster.rounds_queue(), cluster.settings.label_studio_api_key.get_secret_value()
-    eventually(lambda: len(queue) == 2)
+    eventually(lambda: len(queue) >= 2)  # Earlier tests' projects may be due a check too.
     for entry in queue.jobs:
         assert entry.timeout == -1
         assert json.loads(entry.data)[2] == [int(entry.id[3:].partition("-")[0])]
