@@ -28,11 +28,17 @@ RANKED = 12
 WAITING, UNQUEUED = 0.5, 1.0
 PATIENCE_SECONDS = 2
 """A round that is publishing fills the queue itself, and other projects must not wait for it."""
-_UNTOUCHED = where("total_annotations", "equal", 0), where("cancelled_annotations", "equal", 0)
+UNSUBMITTED = (where("total_annotations", "equal", 0),)
+HALF_DONE = (
+    where("total_annotations", "greater", 0),
+    where("completed_at", "empty", True, "Datetime"),
+)
+"""Submitted, and waiting for another annotator."""
+_UNTOUCHED = *UNSUBMITTED, where("cancelled_annotations", "equal", 0)
 
 
 class Stored(NamedTuple):
-    """A task that nobody has submitted, with our predictions. Two loads at once can make two."""
+    """Our predictions on a task. Two loads at once can make two."""
 
     predictions: list[Json]
     is_set_aside: bool
@@ -60,12 +66,14 @@ def plan_scores(
     return scores | dict.fromkeys(sorted(stored.keys() - queued), UNQUEUED)
 
 
-def stored_predictions(workspace: Workspace) -> dict[int, Stored]:
+def stored_predictions(
+    workspace: Workspace, which: Sequence[Json] = UNSUBMITTED
+) -> dict[int, Stored]:
     found = workspace.backend.studio.tasks(
         workspace.project.studio_id,
         "id,predictions,result,score,model_version,cancelled_annotations,draft_exists",
         where("total_predictions", "greater", 0),
-        where("total_annotations", "equal", 0),
+        *which,
     )
     version = workspace.backend.settings.version
     return {

@@ -8,10 +8,12 @@ from collections.abc import Sequence
 
 from ls_backend.prelabels import pre_label, record_offers
 from ls_backend.project import stream
+from ls_backend.project.tasks import Task
 from ls_backend.project.workspace import Workspace
 from ls_backend.rounds.reading import catch_up
 from ls_backend.studio.client import StudioError
-from ls_backend.studio.regions import Json
+from ls_backend.studio.config import Config
+from ls_backend.studio.regions import Json, read_regions
 from model.hooks import Progress
 
 WRITES_PER_JOB = 100
@@ -37,13 +39,48 @@ def publish_queue(workspace: Workspace, progress: Progress) -> bool:
         stream.enqueue(workspace, new, scores)
     for done, (task, prediction) in enumerate(now):
         progress(done, len(stale))
-        try:
-            update = {"result": results[task], "score": scores[task]}
-            backend.studio.call("PATCH", f"predictions/{prediction['id']}/", update)
-        except StudioError as error:
-            if error.status != 404:
-                raise
+        _rewrite(workspace, prediction, result=results[task], score=scores[task])
     return len(now) == len(stale)
+
+
+def withdraw_outdated(workspace: Workspace, tasks: Sequence[Task]) -> None:
+    """A task that waits for a second annotator gets no newer pre-labels. It only loses those whose
+    label has gone, or whose words an edit has moved."""
+    texts = {t.id: t.text for t in tasks if t.submitted and not t.is_labeled and t.is_readable}
+    if not texts:
+        return
+    backend, project, config = workspace.backend, workspace.project, workspace.config
+    stored = stream.stored_predictions(workspace, stream.HALF_DONE)
+    for task in stored.keys() & texts.keys():
+        for prediction in stored[task].predictions:
+            if (kept := _still_valid(prediction["result"], texts[task], config)) != prediction[
+                "result"
+            ]:
+                record_offers(backend, project, config, texts, {task: kept})
+                _rewrite(workspace, prediction, result=kept)
+
+
+def _still_valid(result: Sequence[Json], text: str, config: Config) -> list[Json]:
+    """A link goes with either of its ends, since a loose one breaks Label Studio's editor."""
+    valid = {
+        region.id
+        for tag, labels in {config.control: config.labels, **config.argument_labels}.items()
+        for region in read_regions(result, text, tag, labels)
+        if region.event.type in labels.values() and not region.misquote
+    }
+    return [
+        item
+        for item in result
+        if {item[key] for key in ("id", "from_id", "to_id") if key in item} <= valid
+    ]
+
+
+def _rewrite(workspace: Workspace, prediction: Json, **fields: object) -> None:
+    try:
+        workspace.backend.studio.call("PATCH", f"predictions/{prediction['id']}/", fields)
+    except StudioError as error:
+        if error.status != 404:
+            raise
 
 
 def _plan(

@@ -11,7 +11,7 @@ from ls_backend.project.workspace import Workspace, ask_about
 from ls_backend.rounds import projections
 from ls_backend.rounds.follow_up import follow_up
 from ls_backend.rounds.gate import is_sound, judge
-from ls_backend.rounds.publishing import publish_queue
+from ls_backend.rounds.publishing import publish_queue, withdraw_outdated
 from ls_backend.rounds.reading import Snapshot, read
 from ls_backend.rounds.recording import record_round
 from ls_backend.rounds.scoring import Scores, sample_of, score
@@ -42,6 +42,7 @@ def run_round(backend: Backend, studio_id: int, *, forced: bool, progress: Stage
         outcome = "Nothing has changed since the last round."
         try:
             if forced or _is_new(workspace, snapshot):
+                withdraw_outdated(workspace, snapshot.tasks)
                 trained = _train(workspace, snapshot, progress)
                 judgement = judge(workspace, snapshot, trained)
                 scores = _score(

@@ -10,6 +10,7 @@ import pytest
 from ls_backend.demo.corpus import parse_marked
 from ls_backend.demo.project import config_for
 from ls_backend.studio.config import SURFACES
+from ls_backend.studio.config_edits import without_label
 from model.corpus import Document
 from tests.support.marked import with_roles
 from tests.support.needs import eventually
@@ -195,3 +196,32 @@ def test_five_thousand_tasks_are_read_in_the_background_with_progress(stack):
     }
     assert stack.settle(project) == 2
     assert len(stack.predictions(project)) < 100
+
+
+def test_a_second_annotator_gets_the_same_pre_labels_less_those_that_no_longer_hold(stack):
+    seeds = [
+        *SEEDS,
+        *(parse_marked(f"{who} [fled|Escape] the camp.") for who in ("Men", "We", "All")),
+    ]
+    project = stack.connected_project("twice", seeds, settle=False)
+    stack.studio.update_project(project, maximum_annotations=2)
+    texts = ["Rebels attacked, and people fled.", "Raiders attacked at noon."]
+    stack.call("POST", f"projects/{project}/import", [{"text": text} for text in texts])
+    stack.settle(project)
+    both, edited = (stack.accept(stack.task_with(project, text))["task"] for text in texts)
+
+    def offered(task):
+        stack.settle(project)
+        return stack.call("GET", f"tasks/{task}/")["predictions"][0]["result"]
+
+    before, unedited = offered(both), offered(edited)
+    assert labels_in(before) == {"attacked": "Raid", "fled": "Escape"}
+    assert labels_in(unedited) == {"attacked": "Raid"}
+    stack.call("PATCH", f"tasks/{edited}/", {"data": {"text": "At noon, raiders attacked."}})
+    config = stack.studio.project(project)["label_config"]
+    stack.studio.update_project(project, label_config=without_label(config, "Escape"))
+    assert (offered(both), offered(edited)) == (before[:1], [])
+    assert (
+        stack.call("GET", f"tasks/{both}/annotations/")[0]["result"][1]["value"]
+        == before[1]["value"]
+    )
