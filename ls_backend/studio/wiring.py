@@ -74,9 +74,10 @@ class Wiring:
             "Pre-labels and task order come from Eventscout",
         )
         plain = [self._setting(project, *setting) for setting in (*PROJECT_SETTINGS, version)]
+        backend = self._backend()
         return [
-            self._backend(),
-            self._webhook(),
+            backend,
+            self._webhook(untried=not backend.change),
             self._config(project),
             *([] if self.settings.eventscout_adapter else [self._instructions(project)]),
             *plain,
@@ -166,8 +167,9 @@ class Wiring:
         hooks = self.studio.call("GET", "webhooks/", project=self.project)
         return [h for h in hooks if h["url"] == f"{url}/webhook" and h["project"] == self.project]
 
-    def _webhook(self) -> Link:
-        """Event webhooks come without the backend's credentials, so a header holds them."""
+    def _webhook(self, *, untried: bool) -> Link:
+        """Event webhooks come without the backend's credentials, so a header holds them. They are
+        `untried` unless registering the backend has just had Label Studio use them."""
         token = base64.b64encode(":".join(self.credentials).encode()).decode()
         wanted = {
             "url": f"{self.url}/webhook",
@@ -179,7 +181,8 @@ class Wiring:
         }
 
         def mend() -> None:
-            self._register(self._ours())  # Label Studio tries the credentials, before we use them.
+            if untried:
+                self._register(self._ours())
             hooks = self._hooks(self.url)
             request = ("PATCH", f"webhooks/{hooks[0]['id']}/") if hooks else ("POST", "webhooks/")
             try:
