@@ -1,5 +1,7 @@
 """The recorded actions: what each did, and taking one back or deciding on one that waits."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import select, update
 
 from ls_backend.jobs.queue import cancel_round, request_round
@@ -55,10 +57,9 @@ def standing_actions(workspace: Workspace) -> list[Action]:
     return [action for action in actions_of(workspace) if action.state in IN_FORCE]
 
 
-def consumed_clusters(workspace: Workspace) -> dict[int | None, Action]:
+def consumed_clusters(standing: Sequence[Action]) -> dict[int | None, Action]:
     """The clusters that are no longer proposed, each with the action that took it."""
-    standing = reversed(standing_actions(workspace))
-    return {a.cluster: a for a in standing if a.cluster and a.kind in CONSUMING}
+    return {a.cluster: a for a in reversed(standing) if a.cluster and a.kind in CONSUMING}
 
 
 def label_for(workspace: Workspace, typed: str) -> str | None:
@@ -114,7 +115,8 @@ def request_undo(workspace: Workspace, action: Action) -> list[Action]:
 def decide(workspace: Workspace, action: Action, *, approved: bool) -> None:
     """On a promotion that was typed in Label Studio and waits for a lead."""
     with workspace.decision_lock:
-        if approved and (rival := consumed_clusters(workspace).get(action.cluster)):
+        gone = consumed_clusters(standing_actions(workspace))
+        if approved and (rival := gone.get(action.cluster)):
             raise EventscoutError(f"Its cluster is gone: {describe(rival)}. Decline this request.")
         label = label_for(workspace, action.name)
         changes = {"kind": "merge", "name": label} if label else {}

@@ -9,7 +9,7 @@ from werkzeug.exceptions import NotFound
 
 from ls_backend.project.index import Mention, RoundIndex
 from ls_backend.schema import plans
-from ls_backend.schema.history import consumed_clusters, describe
+from ls_backend.schema.history import consumed_clusters, describe, standing_actions
 from ls_backend.schema.recording import Conflict
 from ls_backend.schema.scope import Selection
 from ls_backend.workbench.parts import last_action, lines_of, paged, propose, workspace
@@ -105,7 +105,7 @@ class Review:
 
 
 def _cluster_in(index: RoundIndex, cluster_id: int) -> Cluster:
-    if action := consumed_clusters(workspace()).get(cluster_id):
+    if action := consumed_clusters(standing_actions(workspace())).get(cluster_id):
         lost = "Somebody got there first" if request.form else "It is no longer proposed"
         raise Conflict(f"{lost}: {describe(action)}. Nothing was changed.")
     for cluster in index.clusters():

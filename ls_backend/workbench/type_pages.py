@@ -17,7 +17,7 @@ SMALLEST_LISTED = 4
 def proposed_clusters() -> list[Cluster]:
     """Best first, each with its size in the whole project and not just in the training sample."""
     index, actions = workspace().index(), standing_actions(workspace())
-    gone = consumed_clusters(workspace())
+    gone = consumed_clusters(actions)
     shaped = {
         number
         for action in actions
