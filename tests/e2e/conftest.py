@@ -6,16 +6,23 @@ from playwright.sync_api import sync_playwright
 
 from ls_backend.demo.services import USER
 from tests.support.browser import CHROMIUM_FLAGS, Annotator, open_page
+from tests.support.demo import run_demo
 from tests.support.needs import require
 from tests.support.stack import Stack
 
 
 @pytest.fixture(scope="session")
-def stack(tmp_path_factory):
+def demo(tmp_path_factory):
     require(
         importlib.util.find_spec("label_studio"), "needs Label Studio: install the [demo] extra"
     )
-    with Stack(tmp_path_factory.mktemp("stack")) as running:
+    return run_demo(tmp_path_factory.mktemp("stack"))
+
+
+@pytest.fixture(scope="session")
+def stack(demo):
+    """In the demo's folder, which saves Label Studio's slow first start."""
+    with Stack(demo.folder) as running:
         yield running
 
 

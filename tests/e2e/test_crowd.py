@@ -1,6 +1,7 @@
-"""Ten annotators at once while rounds publish."""
+"""The label stream while rounds publish."""
 
 from ls_backend.demo.corpus import built_in
+from model.corpus import Document
 from tests.support.crowd import label_together, next_task
 
 
@@ -25,3 +26,16 @@ def test_rounds_reach_ten_annotators_and_fail_no_submit(stack):
     labelled = {visit.task for visit in visits}
     best = next(p for p in stack.predictions(project) if p["task"] not in labelled)
     assert next_task(clients[0], project).json()["id"] == best["task"]
+
+
+def test_the_stream_gives_one_at_most_of_a_hundred_near_copies_in_ten_tasks(stack):
+    hard = "Troops fired, stormed and looted as the talks collapsed on day {}."
+    copies = [Document(text=hard.format(day)) for day in range(100)]
+    project = stack.connected_project("copies", [*built_in()[60:80], *copies, *built_in()[80:120]])
+    visits = label_together(
+        [stack.sign_up("copies@example.com")], project, lambda: False, pause=0.5, most=10
+    )
+    texts = {task["id"]: task["data"]["text"] for task in stack.studio.tasks(project, "id,data")}
+    met = [texts[visit.task] for visit in visits if visit.task]
+    assert len(met) == 10
+    assert sum(text.startswith("Troops fired, stormed") for text in met) <= 1
