@@ -1,3 +1,5 @@
+import os
+
 import pytest
 import torch
 from hypothesis import settings
@@ -13,6 +15,8 @@ from tests.support.needs import require
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+# Label Studio waits a second or three, which a busy test machine can miss. A benchmark times these.
+os.environ |= dict.fromkeys(("ML_TIMEOUT_HEALTH", "ML_TIMEOUT_SETUP", "WEBHOOK_TIMEOUT"), "30")
 
 
 @pytest.fixture(scope="session")

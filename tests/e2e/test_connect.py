@@ -35,7 +35,7 @@ def wiring(stack, project):
 
 @pytest.fixture(scope="module")
 def personal_token(stack):
-    with httpx.Client(base_url=stack.url) as client:
+    with httpx.Client(base_url=stack.url, timeout=60) as client:
         client.get("/user/login/")
         form = {
             "email": USER,
@@ -109,7 +109,8 @@ def test_a_project_with_no_labels_gets_clusters_from_its_pool(stack):
     texts = [document.text for document in fully_labelled()]
     project = new_project(stack, '<View><Text name="story" value="$body"/></View>', texts)
     assert stack.run("connect", project).returncode == 0
-    stack.settle(project)
+    stack.settle(project, failures=True)  # A round may start before the config has its labels.
+    assert not stack.status(project)["last"]["failed"]
     spans = [item for prediction in stack.predictions(project) for item in prediction["result"]]
     assert {span["value"]["labels"][0] for span in spans} == {"New type"}
     assert len({span["meta"]["cluster"] for span in spans}) >= 5

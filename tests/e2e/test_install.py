@@ -77,11 +77,15 @@ def test_train_predict_and_serve_from_a_wheel(tmp_path):
         try:
             eventually(lambda: answers(url))
             page = httpx.post(
-                f"{url}/workbench/sign-in", data={"password": "word"}, follow_redirects=True
+                f"{url}/workbench/sign-in",
+                data={"password": "word"},
+                follow_redirects=True,
+                timeout=60,
             )
             assert (page.status_code, "Sign out" in page.text) == (200, True)
             with httpx.Client(
                 base_url=url,
+                timeout=60,
                 auth=("eventscout", (tmp_path / "data/secrets/backend").read_text().strip()),
             ) as client:
                 client.post("/webhook", json={"project": {"id": 1}})

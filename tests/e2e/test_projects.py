@@ -138,7 +138,7 @@ def test_texts_by_url_come_from_label_studio_and_from_nowhere_else(stack):
     project = stack.new_project(config, [{"text": "http://127.0.0.1:1/a.txt"}])
     upload = {"file": ("news.txt", "💥 News.\r\nRebels attacked the town.".encode())}
     url = f"{stack.url}/api/projects/{project}/import?commit_to_project=false"
-    httpx.post(url, files=upload, headers=stack.studio.headers()).raise_for_status()
+    httpx.post(url, files=upload, headers=stack.studio.headers(), timeout=60).raise_for_status()
     (file,) = stack.call("GET", f"projects/{project}/file-uploads", all=True)
     address = "/data/" + file["file"][file["file"].index("upload/") :]
     stack.call("POST", f"projects/{project}/import", [{"text": address}])

@@ -1,6 +1,7 @@
 """The workbench in Chromium, checked in real Label Studio. The tests share a project."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -182,13 +183,16 @@ def test_search_makes_a_type_then_rollback_cancel_and_retrain(stack, project, le
     stack.accept(stack.task_with(project, " killed "))
     assert stack.settle(project) == before
     assert fresh_round(" arrested ") == before
-    expect(lead.page.locator("#rounds")).to_contain_text("held after a rollback", timeout=30_000)
+    expect(lead.page.locator("#rounds")).to_contain_text("held after a rollback")
 
     lead.press("Retrain")
     lead.press("Cancel")
     assert stack.settle(project) == before
+    lead.go("training")
     lead.press("Retrain")
-    expect(lead.page.locator("#stage")).to_contain_text("Learning", timeout=60_000)
+    # The page looks less often than a quick machine gets through a stage.
+    stages = re.compile("Encoding|Learning|Scoring|Publishing")
+    expect(lead.page.locator("#stage")).to_contain_text(stages)
     expect(lead.page.locator("#stage")).to_contain_text("is published", timeout=120_000)
     newest = stack.settle(project)
     assert fresh_round(" elected ") == newest > before
@@ -198,8 +202,8 @@ def test_the_map_the_keyboard_and_export(stack, project, lead):
     lead.go("map")
     lead.page.locator("#map .cluster circle").last.hover(force=True)
     expect(lead.page.locator("#tip")).to_contain_text("[")
-    lead.page.locator("#map > a").first.press("Enter")
-    lead.page.locator("#review").wait_for()
+    with lead.page.expect_navigation():
+        lead.page.locator("#map > a").first.press("Enter")
     for key in "jjx":
         lead.page.keyboard.press(key)
     assert [box.is_checked() for box in lead.page.locator("[name=line]").all()[:3]] == [

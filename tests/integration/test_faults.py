@@ -72,7 +72,8 @@ def test_a_kill_loses_nothing_and_work_resumes(cluster, project, victim):
     kill_and_restart(published)
     assert recover(cluster, project) > published
 
-    for prediction in cluster.predictions(project)[:10]:
+    labelled = {t["id"] for t in cluster.studio.tasks(project, "id,is_labeled") if t["is_labeled"]}
+    for prediction in [p for p in cluster.predictions(project) if p["task"] not in labelled][:10]:
         cluster.call("PATCH", f"predictions/{prediction['id']}/", {"result": [], "score": 0.4})
     cluster.start_training(project)
     await_stage(cluster, project, "publishing")

@@ -27,6 +27,7 @@ def open_page(browser):
     page = browser.new_context(viewport={"width": 1280, "height": 760}).new_page()
     page.route(re.compile(r"^https?://(?!127\.0\.0\.1[:/])"), lambda route: route.abort())
     page.set_default_timeout(60_000)
+    expect.set_options(timeout=60_000)
     return page
 
 
@@ -57,9 +58,7 @@ class Annotator:
             action()
         self.task = answer.value.json()
         last_line = self.text.splitlines()[-1]
-        expect(self.page.locator(".lsf-htx-richtext").first).to_contain_text(
-            last_line, timeout=60_000
-        )
+        expect(self.page.locator(".lsf-htx-richtext").first).to_contain_text(last_line)
         if self.task["predictions"] and self.task["predictions"][0]["result"]:
             self.page.locator(".htx-highlight").first.wait_for()
 

@@ -8,6 +8,11 @@ from urllib.request import urlopen
 
 import pytest
 
+_FIRST_PORT = 11_000 + 200 * (os.getpid() % 100)
+_PORTS = iter(range(_FIRST_PORT, _FIRST_PORT + 200))
+"""A port may be bound a minute after it is chosen. So each test process has its own, below those
+that the system hands out."""
+
 
 def require(present, reason):
     """Skip for want of a system program, except in CI, where everything must run."""
@@ -17,8 +22,10 @@ def require(present, reason):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+    for port in _PORTS:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise AssertionError("no port is left")
 
 
 def eventually(condition, seconds=180, pause=0.25):

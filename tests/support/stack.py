@@ -120,7 +120,9 @@ class Stack:
 
     @contextmanager
     def signed_in(self):
-        with httpx.Client(base_url=f"{self.settings.eventscout_backend_url}/workbench/") as client:
+        with httpx.Client(
+            base_url=f"{self.settings.eventscout_backend_url}/workbench/", timeout=60
+        ) as client:
             client.post("sign-in", data={"password": self.password})
             yield client
 

@@ -34,8 +34,8 @@ class Lead:
 
     def open_cluster(self, name):
         self.go()
-        self.page.locator("#clusters").get_by_role("link", name=name, exact=True).first.click()
-        self.page.locator("#review").wait_for()
+        with self.page.expect_navigation():
+            self.page.locator("#clusters").get_by_role("link", name=name, exact=True).first.click()
 
     def untick_trigger(self, trigger):
         self.page.locator(f"[name=trigger][value='{trigger}']").uncheck()
