@@ -4,7 +4,8 @@ Label Studio asks the backend for any task that has no prediction. So we store p
 short queue only, and update them in place.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import starmap
 
 from ls_backend.prelabels import pre_label, record_offers
 from ls_backend.project import stream
@@ -53,26 +54,25 @@ def withdraw_outdated(workspace: Workspace, tasks: Sequence[Task]) -> None:
     stored = stream.stored_predictions(workspace, stream.HALF_DONE)
     for task in stored.keys() & texts.keys():
         for prediction in stored[task].predictions:
-            if (kept := _still_valid(prediction["result"], texts[task], config)) != prediction[
-                "result"
-            ]:
+            kept = still_valid(prediction["result"], texts[task], config)
+            if kept != prediction["result"]:
                 record_offers(backend, project, config, texts, {task: kept})
                 _rewrite(workspace, prediction, result=kept)
 
 
-def _still_valid(result: Sequence[Json], text: str, config: Config) -> list[Json]:
-    """A link goes with either of its ends, since a loose one breaks Label Studio's editor."""
-    valid = {
-        region.id
-        for tag, labels in {config.control: config.labels, **config.argument_labels}.items()
-        for region in read_regions(result, text, tag, labels)
-        if region.event.type in labels.values() and not region.misquote
-    }
-    return [
-        item
-        for item in result
-        if {item[key] for key in ("id", "from_id", "to_id") if key in item} <= valid
-    ]
+def still_valid(result: Sequence[Json], text: str, config: Config) -> list[Json]:
+    """A link goes with either of its ends, since a loose one breaks Label Studio's editor. An
+    argument goes with its last link, or it would pass for another trigger's."""
+
+    def spans(tag: str, labels: Mapping[str, str]) -> set[str]:
+        regions = read_regions(result, text, tag, labels)
+        return {r.id for r in regions if r.event.type in labels.values() and not r.misquote}
+
+    triggers = spans(config.control, config.labels)
+    ends = triggers.union(*starmap(spans, config.argument_labels.items()))
+    links = [own for own in result if own.get("from_id") in triggers and own["to_id"] in ends]
+    kept = triggers | {link["to_id"] for link in links}
+    return [item for item in result if item.get("id") in kept] + links
 
 
 def _rewrite(workspace: Workspace, prediction: Json, **fields: object) -> None:

@@ -6,6 +6,7 @@ from ls_backend.demo.project import config_for
 from ls_backend.importing.labels import with_labels_for
 from ls_backend.importing.tasks import task_for
 from ls_backend.project.tasks import Annotation
+from ls_backend.rounds.publishing import still_valid
 from ls_backend.studio.config import parse_config
 from ls_backend.studio.config_edits import with_roles as with_role_labels
 from ls_backend.studio.regions import span_result
@@ -60,6 +61,18 @@ def test_an_unlinked_argument_needs_a_sentence_with_one_trigger(line, expected):
     document = with_roles(line)
     spans = [item for item in written(document, LABELLED) if item["type"] == "labels"]
     assert read(spans, document.text, LABELLED) == expected
+
+
+def test_a_withdrawn_pre_label_leaves_no_loose_link_or_argument():
+    result, xml = written(SENTENCE, LABELLED), with_role_labels(PLAIN)
+    trigger, agent, _, link, _ = result
+
+    def left(xml):
+        return still_valid(result, SENTENCE.text, parse_config(xml))
+
+    assert left(xml) == result
+    assert left(xml.replace('"Patient"', '"Target"')) == [trigger, agent, link]
+    assert left(xml.replace('"Attack"', '"Raid"')) == []
 
 
 def test_another_labels_tag_is_no_role_and_the_template_is_added_once():
