@@ -14,7 +14,7 @@ from typing import Any
 
 from model.corpus import Document
 from scripts.benchmarks.report import print_table
-from scripts.benchmarks.setup import parser_for, start
+from scripts.benchmarks.setup import parser_for, start, timed
 from tests.support.needs import eventually
 from tests.support.stack import Stack
 
@@ -22,9 +22,7 @@ LABELLED, TASKS, BURST, RUNS = 500, 2000, 50, 3
 
 
 def milliseconds(stack: Any, method: str, path: str, body: object = None) -> float:
-    began = time.perf_counter()
-    stack.ask(method, path, json=body).raise_for_status()
-    return 1000 * (time.perf_counter() - began)
+    return 1000 * timed(lambda: stack.ask(method, path, json=body).raise_for_status())
 
 
 def probe(stack: Any, project: int, is_over: Callable[[], object]) -> list[float]:

@@ -3,8 +3,9 @@
 import argparse
 import json
 import random
+import time
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
@@ -106,6 +107,12 @@ def start(parser: argparse.ArgumentParser) -> Bench:
 
 def _split(folder: Path, name: str) -> list[Document]:
     return read_documents(next(folder.glob(f"{name}.jsonl*"), folder / f"{name}.jsonl"))
+
+
+def timed(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
 
 
 def by_frequency(documents: Sequence[Document]) -> list[str]:

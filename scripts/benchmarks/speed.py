@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -26,16 +26,10 @@ from model.encoding.encoder import Encoder
 from model.encoding.table import TokenTable
 from model.text.words import ENGLISH
 from scripts.benchmarks.report import print_table
-from scripts.benchmarks.setup import Bench, parser_for, start
+from scripts.benchmarks.setup import Bench, parser_for, start, timed
 
 PEER = "dslim/bert-base-NER"
 LABELLED, POOL, NEW = 1000, 10_000, 25
-
-
-def timed(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
 
 
 def made_up_pool(bench: Bench, size: int) -> list[str]:
