@@ -9,6 +9,7 @@ from rq import Callback
 
 from ls_backend.backend import Backend
 from ls_backend.demo.corpus import built_in, fully_labelled, parse_marked
+from ls_backend.jobs.queue import jobs_of
 from ls_backend.project.stream import SPARE
 from model.corpus import Document
 from tests.support.crowd import label_together, next_task
@@ -27,7 +28,14 @@ def test_the_loop_with_two_workers_and_two_projects(cluster, newest_rq):
     assert "No worker is listening" in cluster.run("doctor", news).stdout
 
     queue, secret = cluster.rounds_queue(), cluster.settings.label_studio_api_key.get_secret_value()
-    eventually(lambda: len(queue) >= 2)  # Earlier tests' projects may be due a check too.
+    store = Backend(cluster.settings).store
+    jobs = [f"job{jobs_of(store, own)['waiting'].id}" for own in (news, markets)]
+
+    def entries_for_each():  # An earlier test's project may be due a check too.
+        queued = [entry.partition("-")[0] for entry in queue.job_ids]
+        return [queued.count(job) for job in jobs]
+
+    eventually(lambda: entries_for_each() == [1, 1])
     for entry in queue.jobs:
         assert entry.timeout == -1
         assert json.loads(entry.data)[2] == [int(entry.id[3:].partition("-")[0])]
