@@ -11,6 +11,9 @@ from weakref import WeakValueDictionary
 
 from sqlalchemy import select
 
+from eventscout.errors import EventscoutError
+from eventscout.projection.parser import Parser, has_parser
+from eventscout.settings import Arithmetic
 from ls_backend.jobs.queue import request_round
 from ls_backend.settings import Settings
 from ls_backend.store.database import open_store
@@ -18,13 +21,10 @@ from ls_backend.store.tables import Project
 from ls_backend.store.vectors import VECTORS, VectorFile
 from ls_backend.studio.client import Studio
 from ls_backend.studio.texts import Texts
-from model.errors import EventscoutError
-from model.projection.parser import Parser, has_parser
-from model.settings import Arithmetic
 
 if TYPE_CHECKING:  # These import PyTorch, which /health must not wait for.
+    from eventscout.features.encoder import Encoder
     from ls_backend.served import Served
-    from model.encoding.encoder import Encoder
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +77,7 @@ class Backend:
     def encoder(self, name: str | None = None, arithmetic: Arithmetic | None = None) -> "Encoder":
         """It stays loaded while a model uses it, or while it is among the last few asked for."""
         with self.model_lock:
-            from model.encoding.encoder import Encoder
+            from eventscout.features.encoder import Encoder
 
             name, cache = name or self.settings.eventscout_encoder, self.cache
             if (folder := Path(name).resolve()).is_dir():

@@ -5,7 +5,9 @@ import logging
 from collections import Counter
 from collections.abc import Iterator
 
-from ls_backend.files.write import WRITERS
+from eventscout.data.corpus import NEW_TYPE, Document
+from eventscout.data.formats.write import WRITERS
+from eventscout.errors import EventscoutError
 from ls_backend.project.tasks import fetch_tasks
 from ls_backend.project.workspace import Workspace
 from ls_backend.schema.history import standing_actions
@@ -14,8 +16,6 @@ from ls_backend.teaching.completeness import types_since
 from ls_backend.teaching.documents import documents_of
 from ls_backend.teaching.starts import record_starts
 from ls_backend.teaching.verdicts import verdicts_by_task
-from model.corpus import NEW_TYPE, Document
-from model.errors import EventscoutError
 
 log = logging.getLogger(__name__)
 

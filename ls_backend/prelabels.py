@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 
+from eventscout.data.cluster import Cluster
 from ls_backend.backend import Backend
 from ls_backend.store.tables import IN_FORCE, Action, Offer, Project, SeenType
 from ls_backend.studio.config import LONGEST_TEXT, Config
@@ -15,7 +16,6 @@ from ls_backend.studio.regions import Json, read_regions, write_regions
 from ls_backend.studio.roles import write_arguments
 from ls_backend.studio.texts import Unfetched
 from ls_backend.teaching.verdicts import overlay, verdicts_by_task
-from model.induction.cluster import Cluster
 
 log = logging.getLogger(__name__)
 

@@ -3,12 +3,12 @@
 from functools import cached_property
 from pathlib import Path
 
+from eventscout.data.corpus import Document
+from eventscout.features.words import ENGLISH
+from eventscout.projection.roles import RoleLabeller
+from eventscout.storage import load_detector
 from ls_backend.backend import Backend
 from ls_backend.project.index import RoundIndex
-from model.corpus import Document
-from model.projection.roles import RoleLabeller
-from model.storage import load_detector
-from model.text.words import ENGLISH
 
 
 class Served:

@@ -8,8 +8,8 @@ from platformdirs import user_data_path
 from pydantic import Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from model.errors import EventscoutError
-from model.settings import DEFAULT_ENCODER, PresetName
+from eventscout.errors import EventscoutError
+from eventscout.settings import DEFAULT_ENCODER, PresetName
 
 DEFAULT_PORT = 9090
 SCHEMES = {"redis_url": ("redis", "rediss", "unix"), "database_url": ("postgresql", "postgres")}

@@ -1,9 +1,9 @@
-"""Build model/data/lexicon.tsv.gz from WordNet 3.0 and FrameNet's lexical units.
+"""Build model/eventscout/resources/lexicon.tsv.gz from WordNet 3.0 and FrameNet's lexical units.
 
     python scripts/build_lexicon.py --framenet luIndex.xml [--wordnet /usr/share/wordnet]
 
 WordNet is Debian's wordnet-base. FrameNet is the release's luIndex.xml, or a TSV with the columns
-`lu` and `frame`. The columns written are described in model/text/lexicon.py.
+`lu` and `frame`. The columns written are described in model/eventscout/features/lexicon.py.
 """
 
 import argparse
@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
-OUTPUT = Path(__file__).parents[1] / "model" / "data" / "lexicon.tsv.gz"
+OUTPUT = Path(__file__).parents[1] / "model" / "eventscout" / "resources" / "lexicon.tsv.gz"
 
 # Lexicographer files, numbered as in lexnames(5WN).
 EVENT_NOUNS = {4, 11, 19, 22}  # act, event, phenomenon, process

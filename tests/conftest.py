@@ -5,12 +5,12 @@ import torch
 from hypothesis import settings
 from transformers import BertConfig, BertModel, BertTokenizer
 
+from eventscout.data.tokens import tokenize
+from eventscout.features.encoder import Encoder
+from eventscout.projection.parser import HOW_TO_GET_ROLES, Parser, has_parser
+from eventscout.settings import DEFAULT_ENCODER
+from eventscout.training.trainer import train
 from ls_backend.demo.corpus import SEEN_TYPES, built_in, fully_labelled
-from model.encoding.encoder import Encoder
-from model.projection.parser import HOW_TO_GET_ROLES, Parser, has_parser
-from model.settings import DEFAULT_ENCODER
-from model.text.tokens import tokenize
-from model.training.trainer import train
 from tests.support.needs import require
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

@@ -5,15 +5,15 @@ from typing import Annotated
 
 import typer
 
+from eventscout.data.corpus import Document
+from eventscout.errors import EventscoutError
+from eventscout.hooks import StageProgress
+from eventscout.projection.parser import HOW_TO_GET_ROLES, Parser, has_parser
+from eventscout.projection.settings import Expansion
 from ls_backend.cli.display import say, stages
 from ls_backend.cli.options import LabelsTag, TextField
 from ls_backend.files.read import read_documents
 from ls_backend.settings import load_settings
-from model.corpus import Document
-from model.errors import EventscoutError
-from model.hooks import StageProgress
-from model.projection.parser import HOW_TO_GET_ROLES, Parser, has_parser
-from model.projection.settings import Expansion
 
 commands = typer.Typer()
 
@@ -60,9 +60,9 @@ def _on_files(
 ) -> list[Document]:
     if not any(document.events for document in labelled):
         raise EventscoutError("The first file has no labelled mention: give the seeds first.")
+    from eventscout.features.encoder import Encoder
+    from eventscout.projection import expansion
     from ls_backend.store.vectors import VECTORS, VectorFile
-    from model.encoding.encoder import Encoder
-    from model.projection import expansion
 
     settings = load_settings()
     settings.model_dir.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -4,14 +4,14 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from eventscout.data.corpus import Document
+from eventscout.features.encoder import Encoder
+from eventscout.hooks import StageProgress
+from eventscout.settings import Tuning
+from eventscout.storage import TUNED_ENCODER
+from eventscout.training.finetune import challenge, finetune
+from eventscout.training.trainer import Trained
 from ls_backend.cli.display import say
-from model.corpus import Document
-from model.encoding.encoder import Encoder
-from model.hooks import StageProgress
-from model.settings import Tuning
-from model.storage import TUNED_ENCODER
-from model.training.finetune import challenge, finetune
-from model.training.trainer import Trained
 
 
 def finetuned(

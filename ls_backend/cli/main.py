@@ -2,8 +2,8 @@ import sys
 
 import typer
 
+from eventscout.errors import EventscoutError
 from ls_backend.cli import expanding, on_files, on_projects, training
-from model.errors import EventscoutError
 
 app = typer.Typer(
     help=(

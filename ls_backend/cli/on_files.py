@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
+from eventscout.data.corpus import NEW_TYPE, Document
 from ls_backend.cli.display import print_table, say, stages, tracked
 from ls_backend.cli.options import AsJson, File, LabelsTag, Model, TextField
 from ls_backend.files.read import read_documents
-from model.corpus import NEW_TYPE, Document
 
 commands = typer.Typer()
 
@@ -24,7 +24,7 @@ def predict(
     Example: `eventscout predict my-model news.txt > predicted.jsonl`
     """
     documents = read_documents(file, text_field=text_field, labels_tag=labels_tag)
-    from model.storage import load_detector
+    from eventscout.storage import load_detector
 
     predicted = load_detector(model).predict(document.text for document in documents)
     for document, events in zip(
@@ -58,9 +58,9 @@ def discover(
     Example: `eventscout discover my-model news.txt --clusters 10`
     """
     documents = read_documents(file, text_field=text_field, labels_tag=labels_tag)
-    from model.induction import discovery
-    from model.induction.cluster import Quote
-    from model.storage import load_detector
+    from eventscout.data.cluster import Quote
+    from eventscout.induction import discovery
+    from eventscout.storage import load_detector
 
     with stages() as progress:
         progress("finding clusters", 0, 1)
@@ -115,8 +115,8 @@ def select(
     if done and not pool:
         say(f"Every line of {file} is labelled, so its labels are ignored.")
         pool, done = documents, []
-    from model import selection
-    from model.storage import load_detector
+    from eventscout import selection
+    from eventscout.storage import load_detector
 
     texts = [document.text for document in pool]
     doubts = tracked((r.doubts for r in load_detector(model).read(texts)), "scoring", len(texts))
@@ -136,7 +136,7 @@ def evaluate(
 
     Example: `eventscout evaluate test.jsonl predicted.jsonl`
     """
-    from model import evaluation
+    from eventscout.data import metrics as evaluation
 
     sides = [
         read_documents(path, text_field=text_field, labels_tag=labels_tag)

@@ -8,13 +8,13 @@ from typing import Annotated, Literal
 
 import typer
 
+from eventscout.errors import EventscoutError
+from eventscout.projection.parser import HOW_TO_GET_ROLES, has_parser
 from ls_backend.cli.display import say, stages
 from ls_backend.cli.options import File, LabelsTag, TextField
 from ls_backend.files.read import read_documents
 from ls_backend.logs import start_logging
 from ls_backend.settings import DEFAULT_PORT, load_settings
-from model.errors import EventscoutError
-from model.projection.parser import HOW_TO_GET_ROLES, has_parser
 
 commands = typer.Typer()
 

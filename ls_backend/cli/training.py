@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
+from eventscout.data.corpus import NEW_TYPE, Document
+from eventscout.data.names import name_key
+from eventscout.errors import EventscoutError
+from eventscout.settings import DEFAULT_ENCODER, PRESETS, PresetName
 from ls_backend.cli.display import say, stages
 from ls_backend.cli.options import LabelsTag, TextField
 from ls_backend.files.read import read_documents, read_names
-from ls_backend.studio.type_names import name_key
-from model.corpus import NEW_TYPE, Document
-from model.errors import EventscoutError
-from model.settings import DEFAULT_ENCODER, PRESETS, PresetName
 
 commands = typer.Typer()
 
@@ -58,10 +58,10 @@ def train(
     if not any(document.text.strip() for document in documents):
         raise EventscoutError("There is no text to train on: give a file that holds some.")
 
+    from eventscout.features.encoder import Encoder
+    from eventscout.storage import check_destination, save_detector
+    from eventscout.training import trainer
     from ls_backend.cli import finetuning
-    from model.encoding.encoder import Encoder
-    from model.storage import check_destination, save_detector
-    from model.training import trainer
 
     check_destination(out)
     types = trainer.types_in(documents)

@@ -3,7 +3,7 @@
 import re
 from importlib.resources import files
 
-from model.corpus import Document, Event
+from eventscout.data.corpus import Document, Event
 
 SEEN_TYPES = ("Attack", "Death", "Arrest", "Election", "Travel")
 LABELLED = 80

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from itertools import cycle
 from xml.sax.saxutils import quoteattr
 
+from eventscout.data.corpus import NEW_TYPE, Document
+from eventscout.data.names import check_name
 from ls_backend.importing.upload import import_documents
 from ls_backend.studio.client import Studio
 from ls_backend.studio.config_edits import COLOURS, with_new_type
-from ls_backend.studio.type_names import check_name
-from model.corpus import NEW_TYPE, Document
 
 
 def config_for(types: Sequence[str]) -> str:

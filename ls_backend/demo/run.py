@@ -9,6 +9,8 @@ from shlex import quote
 
 from pydantic import SecretStr
 
+from eventscout.data.corpus import Document
+from eventscout.errors import EventscoutError
 from ls_backend.cli.display import say, stages
 from ls_backend.credentials import stored_secret
 from ls_backend.demo import services
@@ -16,8 +18,6 @@ from ls_backend.demo.project import find_or_create
 from ls_backend.settings import Settings
 from ls_backend.studio.client import Studio
 from ls_backend.studio.wiring import Wiring
-from model.corpus import Document
-from model.errors import EventscoutError
 
 
 def demo_settings(folder: Path, port: int, backend_port: int) -> Settings:

@@ -14,9 +14,9 @@ from pathlib import Path
 
 import httpx
 
+from eventscout.errors import EventscoutError
 from ls_backend.credentials import stored_secret
 from ls_backend.settings import SCHEMES, Settings
-from model.errors import EventscoutError
 
 LOOPBACK = "127.0.0.1"
 USER = "demo@example.com"

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ls_backend.files.source import Record
+from eventscout.data.corpus import Document
+from eventscout.data.formats.source import Record
+from eventscout.errors import EventscoutError
 from ls_backend.files.studio_export import is_span, read_tasks
 from ls_backend.studio.regions import Json
-from model.corpus import Document
-from model.errors import EventscoutError
 
 OWN_COLUMNS = ("id", "annotation_id", "annotator", "created_at", "updated_at", "lead_time")
 

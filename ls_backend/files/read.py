@@ -9,17 +9,17 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ls_backend.files.brat import read_brat
-from ls_backend.files.conll import read_conll
-from ls_backend.files.fields import text_field_of
+from eventscout.data.corpus import Document
+from eventscout.data.formats.brat import read_brat
+from eventscout.data.formats.conll import read_conll
+from eventscout.data.formats.fields import text_field_of
+from eventscout.data.formats.maven import is_article, read_article
+from eventscout.data.formats.source import Record, lines_of, read_text
+from eventscout.data.names import name_key
+from eventscout.errors import EventscoutError
 from ls_backend.files.flat_export import is_flat_export, read_flat
-from ls_backend.files.maven import is_article, read_article
-from ls_backend.files.source import Record, lines_of, read_text
 from ls_backend.files.studio_export import is_task, read_tasks
 from ls_backend.files.tables import read_table
-from ls_backend.studio.type_names import name_key
-from model.corpus import Document
-from model.errors import EventscoutError
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,11 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from ls_backend.files.fields import field_key, is_textual, other_fields, text_field_of
-from ls_backend.files.source import Record, with_plain_breaks
+from eventscout.data.corpus import NEW_TYPE, Document, Event
+from eventscout.data.formats.fields import field_key, is_textual, other_fields, text_field_of
+from eventscout.data.formats.source import Record, with_plain_breaks
+from eventscout.data.names import name_key
+from eventscout.errors import EventscoutError
 from ls_backend.studio.config import ROLE_TAG, TRIGGER_TAG
 from ls_backend.studio.regions import Json, labels_key, quotes, read_regions
 from ls_backend.studio.roles import with_arguments
@@ -20,10 +23,7 @@ from ls_backend.studio.surfaces import (
     plain_text,
     read_span,
 )
-from ls_backend.studio.type_names import name_key
 from ls_backend.teaching.agreement import Opinion, agree
-from model.corpus import NEW_TYPE, Document, Event
-from model.errors import EventscoutError
 
 log = logging.getLogger(__name__)
 

@@ -13,13 +13,13 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from ls_backend.files.fields import field_key, is_prose, other_fields, text_field_of
+from eventscout.data.corpus import Document, Event
+from eventscout.data.formats.fields import field_key, is_prose, other_fields, text_field_of
+from eventscout.data.formats.source import Record, read_text, with_plain_breaks
+from eventscout.data.formats.write import COLUMNS, restored
+from eventscout.errors import EventscoutError
 from ls_backend.files.flat_export import OWN_COLUMNS, is_flat_export, read_flat
-from ls_backend.files.source import Record, read_text, with_plain_breaks
-from ls_backend.files.write import COLUMNS, restored
 from ls_backend.studio.config import LONGEST_TEXT
-from model.corpus import Document, Event
-from model.errors import EventscoutError
 
 log = logging.getLogger(__name__)
 

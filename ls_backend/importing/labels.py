@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from functools import reduce
 
+from eventscout.data.corpus import NEW_TYPE, Event
+from eventscout.data.names import check_name
+from eventscout.errors import EventscoutError
 from ls_backend.studio.config import parse_config
 from ls_backend.studio.config_edits import with_label, with_new_type, with_role_label
 from ls_backend.studio.roles import span_label
-from ls_backend.studio.type_names import check_name
-from model.corpus import NEW_TYPE, Event
-from model.errors import EventscoutError
 
 
 def with_labels_for(xml: str, events: Sequence[Event]) -> tuple[str, list[str]]:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from functools import reduce
 from html import escape
 
+from eventscout.data.corpus import Document
 from ls_backend.project.tasks import COMPLETE_FOR
 from ls_backend.studio.config import Config
 from ls_backend.studio.hypertext import BREAK
 from ls_backend.studio.regions import Json, span_result
 from ls_backend.studio.roles import write_arguments
-from model.corpus import Document
 
 
 def as_submitted(documents: Sequence[Document]) -> list[Document]:

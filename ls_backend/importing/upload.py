@@ -3,6 +3,9 @@
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 
+from eventscout.data.corpus import Document
+from eventscout.errors import EventscoutError
+from eventscout.hooks import Progress
 from ls_backend.importing.labels import with_labels_for
 from ls_backend.importing.tasks import as_submitted, content_for, task_for
 from ls_backend.phrasing import count
@@ -10,9 +13,6 @@ from ls_backend.studio.client import Studio
 from ls_backend.studio.config import LONGEST_TEXT, Config, parse_config
 from ls_backend.studio.config_edits import with_new_type
 from ls_backend.studio.regions import Json
-from model.corpus import Document
-from model.errors import EventscoutError
-from model.hooks import Progress
 
 TASKS_PER_IMPORT = 1000
 

@@ -10,12 +10,12 @@ import time
 
 from sqlalchemy.exc import SQLAlchemyError
 
+from eventscout.errors import EventscoutError
 from ls_backend.backend import Backend
 from ls_backend.jobs import queue
 from ls_backend.jobs.run import run_job
 from ls_backend.logs import start_logging
 from ls_backend.settings import Settings, load_settings
-from model.errors import EventscoutError
 
 log = logging.getLogger("ls_backend.jobs")
 

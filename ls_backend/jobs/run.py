@@ -7,11 +7,11 @@ from contextlib import suppress
 
 from sqlalchemy.exc import SQLAlchemyError
 
+from eventscout.errors import EventscoutError
 from ls_backend.backend import Backend
 from ls_backend.jobs import queue
 from ls_backend.store.tables import Job
 from ls_backend.studio.client import may_pass
-from model.errors import EventscoutError
 
 log = logging.getLogger("ls_backend.jobs")
 

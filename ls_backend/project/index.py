@@ -26,7 +26,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.exc import DatabaseError
 
-from model.induction.cluster import Cluster
+from eventscout.data.cluster import Cluster
 
 REVIEW_SECONDS = 4 * 3600
 """A round is kept this long after a person opens it, so that they act on what they saw."""

@@ -27,14 +27,14 @@ from sqlalchemy import (
 )
 from sqlalchemy.exc import DatabaseError
 
+from eventscout.features.search import search_key
+from eventscout.hooks import Progress
 from ls_backend.backend import Backend
 from ls_backend.project.tasks import Task, fetch_tasks, with_text
 from ls_backend.store.vectors import is_damage
 from ls_backend.studio.client import PAGE, where
 from ls_backend.studio.config import Config
 from ls_backend.studio.regions import Json
-from model.hooks import Progress
-from model.text.search import search_key
 
 OVERLAP_SECONDS = 60
 """A write that began before our last read may have been committed after it."""

@@ -9,6 +9,7 @@ from filelock import FileLock
 from sqlalchemy import select, update
 from sqlalchemy.exc import IntegrityError
 
+from eventscout.errors import EventscoutError
 from ls_backend.backend import Backend
 from ls_backend.project.index import RoundIndex
 from ls_backend.project.mirror import Mirror
@@ -16,7 +17,6 @@ from ls_backend.store.tables import Project
 from ls_backend.studio.client import StudioError
 from ls_backend.studio.config import Config, parse_config
 from ls_backend.studio.regions import Json
-from model.errors import EventscoutError
 
 
 @dataclass

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from eventscout.data.corpus import NEW_TYPE, Document, Event, Span
+from eventscout.pipeline import Reading
 from ls_backend.project.index import Finding
 from ls_backend.project.tasks import Task
 from ls_backend.studio.config import Config
-from model.corpus import NEW_TYPE, Document, Event, Span
-from model.detector import Reading
 
 CONFIDENT = 0.7
 

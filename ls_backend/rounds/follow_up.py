@@ -3,12 +3,12 @@
 import time
 from functools import partial
 
+from eventscout.hooks import StageProgress
 from ls_backend.jobs.queue import FINETUNE, Cancelled, jobs_of, request_round
 from ls_backend.project.workspace import Workspace
 from ls_backend.rounds import projections
 from ls_backend.rounds.reading import Snapshot
 from ls_backend.rounds.scoring import score
-from model.hooks import StageProgress
 
 STALE_SECONDS = 600
 """Projections this old are renewed even while rounds are waiting."""

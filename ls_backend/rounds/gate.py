@@ -2,16 +2,16 @@
 
 from dataclasses import asdict, dataclass
 
+from eventscout.data.corpus import Document
+from eventscout.data.metrics import FEWEST_HELD_OUT, Pair, evaluate, is_clearly_worse
+from eventscout.errors import EventscoutError
+from eventscout.pipeline import Detector
+from eventscout.storage import load_detector
+from eventscout.training.trainer import Trained
 from ls_backend.project.workspace import Workspace
 from ls_backend.rounds.reading import Snapshot
 from ls_backend.store.tables import Round
 from ls_backend.studio.regions import Json
-from model.corpus import Document
-from model.detector import Detector
-from model.errors import EventscoutError
-from model.evaluation import FEWEST_HELD_OUT, Pair, evaluate, is_clearly_worse
-from model.storage import load_detector
-from model.training.trainer import Trained
 
 
 @dataclass

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter
 
+from eventscout.data.corpus import Document, Event, exact_hash
+from eventscout.hooks import StageProgress
 from ls_backend.project.index import Mention
 from ls_backend.project.workspace import Workspace
-from model.corpus import Document, Event, exact_hash
-from model.hooks import StageProgress
 
 FILE = "projections.json"
 
@@ -42,8 +42,8 @@ def project_labels(
     neighbours: int = 2,
 ) -> list[Document]:
     """The unlabelled tasks that get a projection."""
-    from model.projection.expansion import expand
-    from model.projection.settings import Expansion
+    from eventscout.projection.expansion import expand
+    from eventscout.projection.settings import Expansion
 
     backend, types = workspace.backend, set(workspace.config.types)
     projected = expand(

@@ -7,6 +7,7 @@ short queue only, and update them in place.
 from collections.abc import Mapping, Sequence
 from itertools import starmap
 
+from eventscout.hooks import Progress
 from ls_backend.prelabels import pre_label, record_offers
 from ls_backend.project import stream
 from ls_backend.project.tasks import Task
@@ -15,7 +16,6 @@ from ls_backend.rounds.reading import catch_up
 from ls_backend.studio.client import StudioError
 from ls_backend.studio.config import Config
 from ls_backend.studio.regions import Json, read_regions
-from model.hooks import Progress
 
 WRITES_PER_JOB = 100
 

@@ -6,6 +6,8 @@ from functools import cached_property
 
 from sqlalchemy import func, select
 
+from eventscout.data.corpus import Document
+from eventscout.hooks import Progress
 from ls_backend.project.tasks import Task
 from ls_backend.project.workspace import Workspace
 from ls_backend.schema.actions import settle_actions
@@ -16,8 +18,6 @@ from ls_backend.teaching.completeness import record_types
 from ls_backend.teaching.documents import documents_of
 from ls_backend.teaching.starts import record_starts
 from ls_backend.teaching.verdicts import verdicts_by_task
-from model.corpus import Document
-from model.hooks import Progress
 
 
 @dataclass

@@ -5,6 +5,8 @@ import shutil
 
 from sqlalchemy import select
 
+from eventscout.storage import save_detector
+from eventscout.training.trainer import Trained
 from ls_backend.project.workspace import Workspace
 from ls_backend.rounds.gate import Judgement
 from ls_backend.rounds.reading import Snapshot, last_round
@@ -12,8 +14,6 @@ from ls_backend.rounds.scoring import Scores
 from ls_backend.schema.history import actions_of
 from ls_backend.store.tables import ClusterRecord, Project, Round
 from ls_backend.store.vectors import VECTORS
-from model.storage import save_detector
-from model.training.trainer import Trained
 
 log = logging.getLogger(__name__)
 

@@ -5,6 +5,9 @@ from functools import partial
 
 from sqlalchemy import func, select
 
+from eventscout.data.cluster import Cluster
+from eventscout.hooks import StageProgress
+from eventscout.training.trainer import Trained, train
 from ls_backend.backend import Backend
 from ls_backend.jobs.queue import Cancelled, request_round
 from ls_backend.project.workspace import Workspace, ask_about
@@ -17,9 +20,6 @@ from ls_backend.rounds.recording import record_round
 from ls_backend.rounds.scoring import Scores, sample_of, score
 from ls_backend.store.tables import ClusterRecord, Round
 from ls_backend.studio.config import LONGEST_TEXT
-from model.hooks import StageProgress
-from model.induction.cluster import Cluster
-from model.training.trainer import Trained, train
 
 CLUSTER_MEMORY_ROUNDS = 50
 FEW_MENTIONS = 1000

@@ -5,18 +5,18 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from eventscout.data.corpus import NEW_TYPE, Document, Event, text_hash
+from eventscout.data.metrics import is_near
+from eventscout.hooks import Progress
+from eventscout.pipeline import Detector, Reading
+from eventscout.projection.roles import role_seeds
+from eventscout.selection import select
 from ls_backend.project.index import Contents, Mention
 from ls_backend.project.tasks import Task
 from ls_backend.rounds.findings import findings_in
 from ls_backend.rounds.reading import Snapshot
 from ls_backend.store.tables import IN_FORCE
 from ls_backend.studio.config import Config
-from model.corpus import NEW_TYPE, Document, Event, text_hash
-from model.detector import Detector, Reading
-from model.evaluation import is_near
-from model.hooks import Progress
-from model.projection.roles import role_seeds
-from model.selection import select
 
 ORDER_LENGTH = 200
 SCORED_CHARACTERS = 200_000

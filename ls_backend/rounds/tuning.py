@@ -8,16 +8,16 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from eventscout.data.corpus import is_held_out
+from eventscout.data.metrics import FEWEST_HELD_OUT, scorable
+from eventscout.hooks import StageProgress
+from eventscout.settings import PRESETS
+from eventscout.training.finetune import challenge, finetune
+from eventscout.training.trainer import train
 from ls_backend.backend import Backend
 from ls_backend.jobs.queue import Cancelled, request_round
 from ls_backend.project.workspace import Workspace
 from ls_backend.rounds.reading import Snapshot, look
-from model.corpus import is_held_out
-from model.evaluation import FEWEST_HELD_OUT, scorable
-from model.hooks import StageProgress
-from model.settings import PRESETS
-from model.training.finetune import challenge, finetune
-from model.training.trainer import train
 
 
 def run_finetune(backend: Backend, studio_id: int, progress: StageProgress) -> str:

@@ -7,6 +7,9 @@ from functools import partial
 
 from sqlalchemy import select
 
+from eventscout.data.corpus import NEW_TYPE
+from eventscout.data.names import name_key
+from eventscout.errors import EventscoutError
 from ls_backend.backend import Backend
 from ls_backend.jobs.queue import request_round
 from ls_backend.project.tasks import Task
@@ -17,9 +20,6 @@ from ls_backend.schema.scope import Found, claims, open_spans
 from ls_backend.store.tables import IN_FORCE, Action, Edit
 from ls_backend.studio.client import StudioError
 from ls_backend.studio.config_edits import with_label, without_label
-from ls_backend.studio.type_names import name_key
-from model.corpus import NEW_TYPE
-from model.errors import EventscoutError
 
 log = logging.getLogger(__name__)
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from sqlalchemy import select, update
 
+from eventscout.data.names import name_key
+from eventscout.errors import EventscoutError
 from ls_backend.jobs.queue import cancel_round, request_round
 from ls_backend.project.workspace import Workspace
 from ls_backend.store.tables import ABSORBING, IN_FORCE, Action, Verdict
-from ls_backend.studio.type_names import name_key
-from model.errors import EventscoutError
 
 CONSUMING = (*ABSORBING, "dismiss")
 """The kinds of action after which a cluster is no longer proposed."""

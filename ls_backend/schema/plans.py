@@ -3,6 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from eventscout.data.cluster import Cluster
+from eventscout.data.corpus import NEW_TYPE, Event
+from eventscout.data.names import check_name
+from eventscout.errors import EventscoutError
 from ls_backend.phrasing import count
 from ls_backend.project.index import Mention
 from ls_backend.project.tasks import Task
@@ -16,10 +20,6 @@ from ls_backend.schema.scope import Selection, claims, open_spans, scope_of, ver
 from ls_backend.store.tables import Action, Edit, Verdict
 from ls_backend.studio.config import Config
 from ls_backend.studio.regions import span_result
-from ls_backend.studio.type_names import check_name
-from model.corpus import NEW_TYPE, Event
-from model.errors import EventscoutError
-from model.induction.cluster import Cluster
 
 
 @dataclass

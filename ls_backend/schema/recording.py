@@ -2,11 +2,11 @@
 
 from sqlalchemy import func, select
 
+from eventscout.errors import EventscoutError
 from ls_backend.project.workspace import Workspace
 from ls_backend.schema.history import CONSUMING, describe, standing_actions, start_round_now
 from ls_backend.schema.plans import Plan
 from ls_backend.store.tables import Action, ClusterRecord, Edit, Verdict
-from model.errors import EventscoutError
 
 
 class Conflict(EventscoutError):

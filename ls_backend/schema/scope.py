@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Self, TypeVar
 
+from eventscout.data.corpus import NEW_TYPE
+from eventscout.data.names import name_key
 from ls_backend.project.index import Mention, RoundIndex, span_key
 from ls_backend.project.tasks import Annotation, Task
 from ls_backend.store.tables import Action, Verdict
 from ls_backend.studio.config import Config
 from ls_backend.studio.regions import Json, Region
-from ls_backend.studio.type_names import name_key
-from model.corpus import NEW_TYPE
 
 MOST_SEEDS = 200
 Item = TypeVar("Item")

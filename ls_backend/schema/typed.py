@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 
 from sqlalchemy import select
 
+from eventscout.data.corpus import NEW_TYPE, Event
+from eventscout.data.names import check_name, name_key
+from eventscout.errors import EventscoutError
 from ls_backend.project.tasks import Task
 from ls_backend.project.workspace import Workspace
 from ls_backend.schema.history import CONSUMING, actions_of, label_for
 from ls_backend.schema.scope import Found, Selection, claims, scope_of, submitted_regions
 from ls_backend.store.tables import IN_FORCE, Action, Edit
 from ls_backend.studio.regions import Region
-from ls_backend.studio.type_names import check_name, name_key
 from ls_backend.teaching.verdicts import verdicts_by_task
-from model.corpus import NEW_TYPE, Event
-from model.errors import EventscoutError
 
 log = logging.getLogger(__name__)
 

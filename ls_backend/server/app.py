@@ -12,6 +12,7 @@ from flask.typing import ResponseReturnValue
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
+from eventscout.errors import EventscoutError
 from ls_backend.backend import Backend
 from ls_backend.credentials import backend_credentials
 from ls_backend.jobs.dispatch import Dispatcher
@@ -20,7 +21,6 @@ from ls_backend.server.protocol import MOST_PREDICTING, protocol
 from ls_backend.server.stocking import Stocker
 from ls_backend.settings import Settings
 from ls_backend.workbench.app import add_workbench
-from model.errors import EventscoutError
 
 log = logging.getLogger(__name__)
 

@@ -15,10 +15,10 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from sqlalchemy import select
 
+from eventscout.data.metrics import Counts
 from ls_backend.backend import Backend
 from ls_backend.jobs.queue import KINDS
 from ls_backend.store.tables import Job, Project, Round
-from model.evaluation import Counts
 
 
 class _Rounds(Collector):

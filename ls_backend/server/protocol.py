@@ -7,6 +7,7 @@ from flask import Blueprint, abort, request
 from pydantic import BaseModel, Field
 from sqlalchemy.exc import SQLAlchemyError
 
+from eventscout.projection.parser import has_parser
 from ls_backend.backend import Backend
 from ls_backend.jobs.queue import request_round
 from ls_backend.jobs.status import status_of
@@ -15,7 +16,6 @@ from ls_backend.project.stream import UNQUEUED
 from ls_backend.server.stocking import Stocker
 from ls_backend.studio.config import parse_config
 from ls_backend.studio.regions import Json
-from model.projection.parser import has_parser
 
 MOST_PREDICTING = 48
 """Fewer than the server has threads, so that /health and webhooks always find one."""

@@ -12,8 +12,8 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, func, inse
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session, sessionmaker
 
+from eventscout.errors import EventscoutError
 from ls_backend.store.tables import Base, Project
-from model.errors import EventscoutError
 
 log = logging.getLogger(__name__)
 

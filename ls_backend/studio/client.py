@@ -11,9 +11,9 @@ import httpx
 from label_studio_sdk.core.api_error import ApiError
 from label_studio_sdk.core.client_wrapper import SyncClientWrapper
 
+from eventscout.errors import EventscoutError
 from ls_backend.settings import Settings
 from ls_backend.studio.regions import Json
-from model.errors import EventscoutError
 
 PAGE = 500
 

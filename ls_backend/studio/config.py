@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from eventscout.data.corpus import NEW_TYPE
+from eventscout.data.names import name_key
+from eventscout.errors import EventscoutError
 from ls_backend.studio.surfaces import plain_text
 from ls_backend.studio.tags import Tag, parse_tags
-from ls_backend.studio.type_names import name_key
-from model.corpus import NEW_TYPE
-from model.errors import EventscoutError
 
 NAMING_BOX = "eventscout_name"
 LONGEST_TEXT = 200_000

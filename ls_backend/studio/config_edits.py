@@ -5,6 +5,7 @@ from html import escape
 from importlib.resources import files
 from xml.sax.saxutils import quoteattr
 
+from eventscout.data.corpus import NEW_TYPE
 from ls_backend.studio.config import (
     CONTROLS,
     NAMING_BOX,
@@ -14,7 +15,6 @@ from ls_backend.studio.config import (
     trigger_tag,
 )
 from ls_backend.studio.tags import Tag, parse_tags
-from model.corpus import NEW_TYPE
 
 LINK, LINK_WORDS = "eventscout_link", "Review proposed types in the Eventscout workbench"
 NEW_TYPE_COLOUR = "#9aa5b1"

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from eventscout.errors import EventscoutError
+from eventscout.projection.parser import HOW_TO_GET_ROLES
 from ls_backend.settings import Settings
 from ls_backend.studio.regions import Json
 from ls_backend.studio.wiring import Wiring
-from model.errors import EventscoutError
-from model.projection.parser import HOW_TO_GET_ROLES
 
 Finding = tuple[bool, str]
 

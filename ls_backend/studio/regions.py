@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from eventscout.data.corpus import NEW_TYPE, Event, Span
+from eventscout.data.tokens import trim
 from ls_backend.studio.config import CONTROLS, NAMING_BOX, Config
 from ls_backend.studio.surfaces import read_span, write_span
-from model.corpus import NEW_TYPE, Event, Span
-from model.text.tokens import trim
 
 Json = dict[str, Any]
 

@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from eventscout.data.corpus import Argument, Event
+from eventscout.data.tokens import sentences
 from ls_backend.studio.config import ROLE_TAG, Config
 from ls_backend.studio.regions import Json, Region, labelled_span, read_regions, region_id
-from model.corpus import Argument, Event
-from model.text.tokens import sentences
 
 
 def with_arguments(

@@ -10,8 +10,8 @@ from typing import Any
 
 from pydantic import NonNegativeInt, TypeAdapter
 
+from eventscout.data.tokens import Range
 from ls_backend.studio.hypertext import BREAK, Page
-from model.text.tokens import Range
 
 _whole = TypeAdapter(NonNegativeInt).validate_python
 """A script or a spreadsheet may have turned 7 into 7.0 or "7"."""

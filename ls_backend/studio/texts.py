@@ -9,10 +9,10 @@ from typing import Any
 
 import httpx
 
+from eventscout.errors import EventscoutError
 from ls_backend.settings import Settings
 from ls_backend.studio.client import Studio
 from ls_backend.studio.config import LONGEST_TEXT, Config
-from model.errors import EventscoutError
 
 LARGEST_FILE = 10 * LONGEST_TEXT
 FETCH_SECONDS = 10

@@ -13,6 +13,7 @@ from functools import partial
 
 import httpx
 
+from eventscout.errors import EventscoutError
 from ls_backend.credentials import backend_credentials
 from ls_backend.settings import Settings
 from ls_backend.studio.client import Studio, StudioError
@@ -25,7 +26,6 @@ from ls_backend.studio.config_edits import (
     workbench_link,
 )
 from ls_backend.studio.regions import Json
-from model.errors import EventscoutError
 
 PROJECT_SETTINGS = (
     ("sampling", "Uncertainty sampling", "The most useful task comes next"),

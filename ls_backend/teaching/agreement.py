@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from model.corpus import NEW_TYPE, Document, Event, Rejection, Span
+from eventscout.data.corpus import NEW_TYPE, Document, Event, Rejection, Span
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping, Sequence
 
 from sqlalchemy import select
 
+from eventscout.data.corpus import NEW_TYPE
 from ls_backend.project.tasks import Annotation, Task
 from ls_backend.project.workspace import Workspace
 from ls_backend.store.tables import SeenType
 from ls_backend.studio.config import Config
-from model.corpus import NEW_TYPE
 
 
 def record_types(workspace: Workspace) -> dict[str, float]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from sqlalchemy import select
 
+from eventscout.data.corpus import Document, Event, exact_hash
 from ls_backend.project.tasks import Annotation, Task
 from ls_backend.project.workspace import Workspace
 from ls_backend.store.tables import Action, Edit, Start, Verdict
@@ -13,7 +14,6 @@ from ls_backend.studio.surfaces import is_empty, read_span
 from ls_backend.teaching.agreement import Opinion, agree
 from ls_backend.teaching.completeness import Completeness
 from ls_backend.teaching.verdicts import with_verdicts
-from model.corpus import Document, Event, exact_hash
 
 
 def documents_of(

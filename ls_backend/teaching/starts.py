@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from sqlalchemy import delete, select
 
+from eventscout.data.corpus import exact_hash
 from ls_backend.project.tasks import Annotation, Task
 from ls_backend.project.workspace import Workspace
 from ls_backend.store.tables import Offer, Start
 from ls_backend.studio.regions import Json, Region
-from model.corpus import exact_hash
 
 CLOCK_SLACK_SECONDS = 10
 OFFER_LIFE_SECONDS = 7 * 86400

@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import select
 
+from eventscout.data.corpus import NEW_TYPE, Argument, Document, Event, Pin, Rejection, Span
 from ls_backend.backend import Backend
 from ls_backend.store.tables import ABSORBING, IN_FORCE, Action, Project, Verdict
-from model.corpus import NEW_TYPE, Argument, Document, Event, Pin, Rejection, Span
 
 UNCONFIRMED_WEIGHT = 0.5
 MOST_IDS = 500

@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 from werkzeug.exceptions import HTTPException
 
+from eventscout.errors import EventscoutError
 from ls_backend.backend import Backend
 from ls_backend.jobs.status import status_of
 from ls_backend.phrasing import count
@@ -24,7 +25,6 @@ from ls_backend.workbench import (
     type_pages,
 )
 from ls_backend.workbench.access import guard
-from model.errors import EventscoutError
 
 
 def add_workbench(app: Flask, backend: Backend) -> None:

@@ -7,6 +7,8 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import NotFound
 
+from eventscout.data.cluster import Cluster, by_turns
+from eventscout.errors import EventscoutError
 from ls_backend.project.index import Mention, RoundIndex
 from ls_backend.schema import plans
 from ls_backend.schema.history import consumed_clusters, describe, standing_actions
@@ -14,8 +16,6 @@ from ls_backend.schema.recording import Conflict
 from ls_backend.schema.scope import Selection
 from ls_backend.workbench.parts import last_action, lines_of, paged, propose, workspace
 from ls_backend.workbench.type_pages import proposed_clusters
-from model.errors import EventscoutError
-from model.induction.cluster import Cluster, by_turns
 
 CENTRAL, BORDERLINE = 24, 12
 BUTTONS = {

@@ -3,12 +3,12 @@
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from eventscout.errors import EventscoutError
 from ls_backend.schema.plans import plan_promotion
 from ls_backend.schema.scope import Selection
 from ls_backend.workbench import exploring
 from ls_backend.workbench.parts import last_action, lines_of, paged, propose, workspace
 from ls_backend.workbench.type_pages import proposed_clusters
-from model.errors import EventscoutError
 
 LONGEST_QUERY = 80
 LINES_PER_SENSE = 8

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from eventscout.errors import EventscoutError
+from eventscout.features.search import distinctive_words, occurrences
 from ls_backend.project.index import Mention
 from ls_backend.project.workspace import Workspace
-from model.errors import EventscoutError
-from model.text.search import distinctive_words, occurrences
 
 if TYPE_CHECKING:
-    from model.arrays import Array
+    from eventscout.arrays import Array
 
 MAPPED_CLUSTERS, MAPPED_TYPES, POINTS_PER_GROUP = 20, 30, 25
 MOST_IN_A_TASK = 5
@@ -39,7 +39,7 @@ def place_mentions(workspace: Workspace, clusters: list[int]) -> list[tuple[Ment
         sample = _current(
             workspace, [m for own in groups for m in own[:: len(own) // POINTS_PER_GROUP + 1]]
         )
-        from model.induction.geometry import flatten
+        from eventscout.induction.geometry import flatten
 
         places = flatten(_vectors(workspace, sample)).tolist() if len(sample) >= 10 else []
         _maps[project.id] = key, [(m, x, y) for m, (x, y) in zip(sample, places, strict=False)]
@@ -58,7 +58,7 @@ def find_senses(workspace: Workspace, tasks: Iterable[int], query: str) -> list[
     mentions = mentions_in(workspace, tasks, query)
     if not mentions:
         return []
-    from model.induction.geometry import senses
+    from eventscout.induction.geometry import senses
 
     texts = workspace.mirror.texts(mention.task for mention in mentions)
     groups = [
@@ -80,7 +80,7 @@ def _vectors(
     served = workspace.backend.served(workspace.project)
     if served is None:
         raise EventscoutError("The first round has not finished yet. Try again in a moment.")
-    from model.induction.geometry import embed
+    from eventscout.induction.geometry import embed
 
     texts = workspace.mirror.texts(mention.task for mention in mentions)
     places = [(texts[mention.task], mention.start, mention.end) for mention in mentions]

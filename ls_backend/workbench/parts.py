@@ -8,12 +8,12 @@ from typing import Generic, TypeVar
 from flask import flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from eventscout.data.cluster import Quote
 from ls_backend.project.index import Mention
 from ls_backend.project.workspace import Workspace
 from ls_backend.schema.history import actions_of, describe
 from ls_backend.schema.plans import Plan
 from ls_backend.schema.recording import check_unchallenged, record
-from model.induction.cluster import Quote
 
 Item = TypeVar("Item")
 CONTEXT = 90

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from eventscout.data.corpus import Event
+from eventscout.projection.parser import HOW_TO_GET_ROLES, has_parser
 from ls_backend.rounds.projections import Projection, digest_of, newest_projections, projections_of
 from ls_backend.schema.plans import plan_review
 from ls_backend.teaching.verdicts import verdicts_by_task
 from ls_backend.workbench.parts import last_action, paged, propose, workspace
-from model.corpus import Event
-from model.projection.parser import HOW_TO_GET_ROLES, has_parser
 
 SEEDS_PER_PAGE = 12
 MARGIN = 70

@@ -7,11 +7,11 @@ from flask import Blueprint, flash, g, redirect, render_template, request, url_f
 from flask.typing import ResponseReturnValue
 from sqlalchemy import ColumnElement, select
 
+from eventscout.data.metrics import Counts
 from ls_backend.jobs.queue import FINETUNE, cancel_round, request_round
 from ls_backend.schema.history import roll_back
 from ls_backend.store.tables import Round
 from ls_backend.workbench.parts import confirm, lines_of, paged, workspace
-from model.evaluation import Counts
 
 CURVE_POINTS = 60
 

@@ -3,13 +3,13 @@
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from eventscout.data.cluster import Cluster
 from ls_backend.project.index import Mention
 from ls_backend.schema.history import actions_of, consumed_clusters, standing_actions
 from ls_backend.schema.plans import plan_additions
 from ls_backend.schema.scope import Selection
 from ls_backend.teaching.verdicts import verdicts_by_task
 from ls_backend.workbench.parts import last_action, lines_of, paged, propose, workspace
-from model.induction.cluster import Cluster
 
 SMALLEST_LISTED = 4
 

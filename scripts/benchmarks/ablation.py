@@ -11,12 +11,12 @@ from dataclasses import replace
 
 import torch
 
-from model.corpus import Document, Event
-from model.detector import Detector
-from model.encoding.table import TokenTable
-from model.evaluation import Report, evaluate
-from model.memory import Memory
-from model.training.lessons import examples_in
+from eventscout.data.corpus import Document, Event
+from eventscout.data.metrics import Report, evaluate
+from eventscout.features.table import TokenTable
+from eventscout.pipeline import Detector
+from eventscout.triggers.memory import Memory
+from eventscout.triggers.targets import examples_in
 from scripts.benchmarks.report import print_table
 from scripts.benchmarks.setup import Bench, parser_for, start
 from scripts.benchmarks.variants import PUBLISHED, ablations, constrained_k_means

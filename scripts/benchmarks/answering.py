@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from model.corpus import Document
+from eventscout.data.corpus import Document
 from scripts.benchmarks.report import print_table
 from scripts.benchmarks.setup import parser_for, start, timed
 from tests.support.needs import eventually

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from model.evaluation import Pair, evaluate, scorable
+from eventscout.data.metrics import Pair, evaluate, scorable
 from scripts.benchmarks.report import plot, print_table
 from scripts.benchmarks.setup import LemmaMemory, parser_for, start
 

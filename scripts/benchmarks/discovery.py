@@ -8,10 +8,10 @@ A cluster is promotable if it has 15 mentions or more, 70% of them gold mentions
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
-from model.corpus import Document, Event
-from model.induction.discovery import discover
-from model.text.tokens import tokenize
-from model.text.words import ENGLISH, describe
+from eventscout.data.corpus import Document, Event
+from eventscout.data.tokens import tokenize
+from eventscout.features.words import ENGLISH, describe
+from eventscout.induction.discovery import discover
 from scripts.benchmarks.report import print_table
 from scripts.benchmarks.setup import by_frequency, only, parser_for, start
 

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
+from eventscout.data.corpus import Document
+from eventscout.data.metrics import count_edits
 from ls_backend.teaching.agreement import Opinion, agree
-from model.corpus import Document
-from model.evaluation import count_edits
 from scripts.benchmarks.report import plot, print_table
 from scripts.benchmarks.setup import Bench, LemmaMemory, parser_for, start
 

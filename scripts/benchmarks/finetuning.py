@@ -8,11 +8,11 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from model.corpus import Document
-from model.encoding.encoder import Encoder
-from model.settings import Tuning
-from model.training.finetune import Contest, finetune
-from model.training.trainer import train
+from eventscout.data.corpus import Document
+from eventscout.features.encoder import Encoder
+from eventscout.settings import Tuning
+from eventscout.training.finetune import Contest, finetune
+from eventscout.training.trainer import train
 from scripts.benchmarks.report import print_table
 from scripts.benchmarks.setup import Bench, changes_in, parser_for, start
 

@@ -9,10 +9,10 @@ import tempfile
 from pathlib import Path
 from unittest.mock import patch
 
+from eventscout.data.corpus import Document
 from ls_backend.backend import Backend
 from ls_backend.rounds import round as rounds
 from ls_backend.settings import Settings
-from model.corpus import Document
 from scripts.benchmarks.report import print_table
 from scripts.benchmarks.setup import by_frequency, only, parser_for, start
 from tests.support.stand_in import StandIn

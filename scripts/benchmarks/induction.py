@@ -14,10 +14,10 @@ from sklearn import metrics
 from sklearn.cluster import KMeans
 from torch.nn.functional import normalize
 
-from model.corpus import NEW_TYPE, Document
-from model.detector import Detector
-from model.encoding.table import TokenTable
-from model.induction.discovery import assign_marked
+from eventscout.data.corpus import NEW_TYPE, Document
+from eventscout.features.table import TokenTable
+from eventscout.induction.discovery import assign_marked
+from eventscout.pipeline import Detector
 from scripts.benchmarks.report import print_table
 from scripts.benchmarks.setup import by_frequency, parser_for, start
 from scripts.benchmarks.variants import (

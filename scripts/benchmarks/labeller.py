@@ -13,10 +13,10 @@ from sklearn.feature_extraction import FeatureHasher
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
-from model.corpus import Argument, Event
-from model.projection.alignment import SAME_SPAN
-from model.projection.parser import Node
-from model.text.words import ENGLISH, describe
+from eventscout.data.corpus import Argument, Event
+from eventscout.features.words import ENGLISH, describe
+from eventscout.projection.alignment import SAME_SPAN
+from eventscout.projection.parser import Node
 
 LONGEST_PATH = 3
 _HASHER = FeatureHasher(2**16, input_type="string")

@@ -18,8 +18,8 @@ from typing import Any
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from eventscout.data.corpus import Document
 from ls_backend.demo.project import find_or_create
-from model.corpus import Document
 from scripts.benchmarks.report import print_table
 from scripts.benchmarks.setup import by_frequency, only, parser_for, start
 from tests.support.compose import ComposeStack

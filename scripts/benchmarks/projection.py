@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from model.corpus import Document
-from model.projection.expansion import expand, seeds_in
-from model.projection.settings import Expansion
-from model.training.trainer import train
+from eventscout.data.corpus import Document
+from eventscout.projection.expansion import expand, seeds_in
+from eventscout.projection.settings import Expansion
+from eventscout.training.trainer import train
 from scripts.benchmarks.report import print_table
 from scripts.benchmarks.roles import VARIANTS
 from scripts.benchmarks.setup import Bench, parser_for, start

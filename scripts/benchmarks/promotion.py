@@ -9,12 +9,12 @@ that say nothing. The 50 tasks are the next in the label stream, with every type
 from collections import defaultdict
 from collections.abc import Sequence
 
+from eventscout.data.corpus import Document, Event
+from eventscout.data.metrics import evaluate
+from eventscout.pipeline import Detector
+from eventscout.selection import select
 from ls_backend.schema.scope import seeds_among
 from ls_backend.teaching.verdicts import UNCONFIRMED_WEIGHT
-from model.corpus import Document, Event
-from model.detector import Detector
-from model.evaluation import evaluate
-from model.selection import select
 from scripts.benchmarks.discovery import promotable
 from scripts.benchmarks.report import print_table
 from scripts.benchmarks.setup import Bench, by_frequency, only, parser_for, start

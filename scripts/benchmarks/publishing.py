@@ -18,10 +18,10 @@ from typing import Any
 from flask import Flask, request
 from werkzeug.serving import make_server
 
+from eventscout.data.corpus import Document
 from ls_backend.demo.project import find_or_create
 from ls_backend.project.stream import SPARE, plan_scores
 from ls_backend.studio.client import where
-from model.corpus import Document
 from scripts.benchmarks.report import print_table
 from tests.support.crowd import label_together
 from tests.support.stack import Stack

@@ -16,19 +16,19 @@ from typing import Any
 
 import numpy as np
 
+from eventscout.arrays import Array
+from eventscout.data.corpus import Document, Event
+from eventscout.features.encoder import Encoder
+from eventscout.features.space import Space
+from eventscout.features.table import TokenTable
+from eventscout.features.words import ENGLISH
+from eventscout.projection.alignment import SAME_SPAN
+from eventscout.projection.expansion import expand
+from eventscout.projection.parser import Parser
+from eventscout.projection.roles import RoleLabeller, role_seeds
+from eventscout.projection.settings import Expansion
+from eventscout.settings import DEFAULT_ENCODER, Settings
 from ls_backend.files.read import read_documents
-from model.arrays import Array
-from model.corpus import Document, Event
-from model.encoding.encoder import Encoder
-from model.encoding.space import Space
-from model.encoding.table import TokenTable
-from model.projection.alignment import SAME_SPAN
-from model.projection.expansion import expand
-from model.projection.parser import Parser
-from model.projection.roles import RoleLabeller, role_seeds
-from model.projection.settings import Expansion
-from model.settings import DEFAULT_ENCODER, Settings
-from model.text.words import ENGLISH
 from scripts.benchmarks.labeller import Labeller, Sentence
 from scripts.benchmarks.report import print_table
 from scripts.benchmarks.setup import benchmark_cache, changes_in

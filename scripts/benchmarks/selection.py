@@ -6,8 +6,8 @@ python -m scripts.benchmarks.selection CORPUS
 from collections.abc import Sequence
 from itertools import accumulate
 
-from model.corpus import Document
-from model.selection import select
+from eventscout.data.corpus import Document
+from eventscout.selection import select
 from scripts.benchmarks.report import print_table
 from scripts.benchmarks.setup import Bench, parser_for, start
 

@@ -12,16 +12,16 @@ from typing import Any, get_args
 
 from platformdirs import user_cache_path
 
+from eventscout.data.corpus import Document, Event
+from eventscout.data.metrics import Report, evaluate
+from eventscout.data.tokens import covering, tokenize
+from eventscout.features.encoder import Encoder
+from eventscout.features.words import describe, language_of
+from eventscout.pipeline import Detector
+from eventscout.settings import DEFAULT_ENCODER, Arithmetic, Settings
+from eventscout.training.trainer import train, types_in
 from ls_backend.files.read import read_documents
 from ls_backend.store.vectors import VectorFile
-from model.corpus import Document, Event
-from model.detector import Detector
-from model.encoding.encoder import Encoder
-from model.evaluation import Report, evaluate
-from model.settings import DEFAULT_ENCODER, Arithmetic, Settings
-from model.text.tokens import covering, tokenize
-from model.text.words import describe, language_of
-from model.training.trainer import train, types_in
 
 
 @dataclass

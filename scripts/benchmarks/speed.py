@@ -21,10 +21,10 @@ from typing import Any
 import torch
 from transformers import AutoModelForTokenClassification, pipeline
 
-from model.corpus import Document
-from model.encoding.encoder import Encoder
-from model.encoding.table import TokenTable
-from model.text.words import ENGLISH
+from eventscout.data.corpus import Document
+from eventscout.features.encoder import Encoder
+from eventscout.features.table import TokenTable
+from eventscout.features.words import ENGLISH
 from scripts.benchmarks.report import print_table
 from scripts.benchmarks.setup import Bench, parser_for, start, timed
 

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from model.corpus import Document
-from model.detector import View
-from model.induction.codes import group_means
-from model.settings import Settings
-from model.training.lessons import examples_in
+from eventscout.data.corpus import Document
+from eventscout.induction.codes import group_means
+from eventscout.pipeline import View
+from eventscout.settings import Settings
+from eventscout.triggers.targets import examples_in
 
 PUBLISHED = {name: value for name, value in asdict(Settings.published()).items() if name != "seed"}
 PUBLISHED_FOR_INDUCTION = PUBLISHED | {"alpha": 1, "beta": 0.1, "gamma": 1, "learning_rate": 0.001}

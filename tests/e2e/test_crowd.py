@@ -1,7 +1,7 @@
 """The label stream while rounds publish."""
 
+from eventscout.data.corpus import Document
 from ls_backend.demo.corpus import built_in
-from model.corpus import Document
 from tests.support.crowd import label_together, next_task
 
 

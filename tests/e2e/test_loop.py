@@ -1,7 +1,7 @@
 """The main job, in real Label Studio, in Chromium, with the real encoder."""
 
+from eventscout.data.corpus import Document
 from ls_backend.demo.corpus import built_in, parse_marked
-from model.corpus import Document
 from tests.support.stack import labels_in
 
 

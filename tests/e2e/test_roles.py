@@ -4,8 +4,8 @@ import json
 
 from playwright.sync_api import expect
 
+from eventscout.data.corpus import Document
 from ls_backend.demo.project import config_for
-from model.corpus import Document
 from tests.support.workbench import Lead
 
 SEED = "Armed rebels attacked the village on Monday."

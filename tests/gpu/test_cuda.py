@@ -3,13 +3,13 @@
 import pytest
 import torch
 
+from eventscout.data.metrics import evaluate
+from eventscout.features.encoder import Encoder, unpack
+from eventscout.features.table import TokenTable
+from eventscout.settings import DEFAULT_ENCODER, Settings, Tuning
+from eventscout.training.finetune import finetune
+from eventscout.training.trainer import train, types_in
 from ls_backend.demo.corpus import fully_labelled
-from model.encoding.encoder import Encoder, unpack
-from model.encoding.table import TokenTable
-from model.evaluation import evaluate
-from model.settings import DEFAULT_ENCODER, Settings, Tuning
-from model.training.finetune import finetune
-from model.training.trainer import train, types_in
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 DOCUMENTS, TYPES = fully_labelled(), types_in(fully_labelled())

@@ -7,11 +7,11 @@ import time
 import pytest
 from rq import Callback
 
+from eventscout.data.corpus import Document
 from ls_backend.backend import Backend
 from ls_backend.demo.corpus import built_in, fully_labelled, parse_marked
 from ls_backend.jobs.queue import jobs_of
 from ls_backend.project.stream import SPARE
-from model.corpus import Document
 from tests.support.crowd import label_together, next_task
 from tests.support.needs import eventually
 from tests.support.stack import labels_in

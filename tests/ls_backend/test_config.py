@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from eventscout.data.names import check_name
+from eventscout.errors import EventscoutError
 from ls_backend.studio.config import parse_config
 from ls_backend.studio.config_edits import with_label, with_new_type, without_label
-from ls_backend.studio.type_names import check_name
-from model.errors import EventscoutError
 
 TEXT = '<Text name="t" value="$body"/>'
 LABELS = '<Labels name="{}" toName="t"><Label value="Café" alias="C" hint="a > b"/></Labels>'

@@ -8,14 +8,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from eventscout.data.corpus import Document, Event
+from eventscout.data.formats.write import WRITERS
+from eventscout.data.tokens import is_word, tokenize
+from eventscout.errors import EventscoutError
 from ls_backend.files.read import read_documents
-from ls_backend.files.write import WRITERS
 from ls_backend.importing.tasks import as_submitted
 from ls_backend.studio.hypertext import BREAK
 from ls_backend.studio.surfaces import plain_text, read_span, write_span
-from model.corpus import Document, Event
-from model.errors import EventscoutError
-from model.text.tokens import is_word, tokenize
 from tests.support.marked import roles_in
 
 TEXT = "💥 Late news,\nrebels attacked; then left."

@@ -1,12 +1,12 @@
+from eventscout.data.corpus import Document, is_held_out
+from eventscout.storage import save_detector
+from eventscout.training.trainer import train, types_in
 from ls_backend.demo.corpus import fully_labelled
 from ls_backend.project.index import Contents
 from ls_backend.project.stream import SPARE, UNQUEUED, plan_scores
 from ls_backend.rounds.gate import judge
 from ls_backend.rounds.reading import Snapshot
 from ls_backend.store.tables import Round
-from model.corpus import Document, is_held_out
-from model.storage import save_detector
-from model.training.trainer import train, types_in
 
 
 def test_the_gate_holds_back_a_worse_round_but_not_a_promotion(backend, workspace):

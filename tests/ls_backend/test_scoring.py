@@ -4,6 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from eventscout.data.corpus import Document
+from eventscout.pipeline import Reading
+from eventscout.triggers.calibration import Calibration
 from ls_backend.demo.corpus import parse_marked
 from ls_backend.project.tasks import Annotation, Task
 from ls_backend.rounds.reading import Snapshot
@@ -11,9 +14,6 @@ from ls_backend.rounds.scoring import TRIED, score
 from ls_backend.store.tables import Action, Start
 from ls_backend.studio.regions import span_result
 from ls_backend.teaching.agreement import Opinion, agree
-from model.calibration import Calibration
-from model.corpus import Document
-from model.detector import Reading
 
 MODEL = parse_marked("They [shot|Attack] and [killed|Death] him.")
 GUESSES = [event.model_copy(update={"score": 0.9}) for event in MODEL.events]

@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from eventscout.storage import save_detector
+from eventscout.training.trainer import train
 from ls_backend.demo.corpus import built_in
 from ls_backend.jobs.queue import jobs_of
 from ls_backend.jobs.run import run_job
@@ -15,8 +17,6 @@ from ls_backend.server.app import LARGEST_BODY, create_app
 from ls_backend.server.stocking import Stocker
 from ls_backend.settings import load_settings
 from ls_backend.studio.config_edits import without_label
-from model.storage import save_detector
-from model.training.trainer import train
 
 AUTH = ("eventscout", "secret")
 

@@ -7,12 +7,12 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from eventscout.errors import EventscoutError
 from ls_backend.credentials import stored_secret
 from ls_backend.jobs import queue
 from ls_backend.store.database import open_store
 from ls_backend.store.tables import Base
 from ls_backend.store.vectors import VectorFile
-from model.errors import EventscoutError
 from tests.support.needs import free_port
 
 

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from eventscout.data.corpus import Document
 from ls_backend.prelabels import record_offers
 from ls_backend.project.tasks import Annotation, Task
 from ls_backend.store.tables import Verdict
@@ -13,7 +14,6 @@ from ls_backend.teaching.completeness import record_types
 from ls_backend.teaching.documents import documents_of
 from ls_backend.teaching.starts import record_starts
 from ls_backend.teaching.verdicts import with_verdicts
-from model.corpus import Document
 
 TEXT = "Rebels attacked and fled."
 WORDS = {"Rebels": (0, 6), "attacked": (7, 15), "fled": (20, 24), " attacked ": (6, 16)}

@@ -6,6 +6,11 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import func, select, update
 
+from eventscout.data.corpus import Document
+from eventscout.data.metrics import Counts
+from eventscout.errors import EventscoutError
+from eventscout.settings import PRESETS, Preset, Tuning
+from eventscout.training.finetune import Contest
 from ls_backend.backend import Backend
 from ls_backend.demo.corpus import built_in, fully_labelled
 from ls_backend.export import export
@@ -17,11 +22,6 @@ from ls_backend.rounds import round as rounds
 from ls_backend.rounds import scoring, tuning
 from ls_backend.rounds.reading import look
 from ls_backend.store.tables import Offer, Round
-from model.corpus import Document
-from model.errors import EventscoutError
-from model.evaluation import Counts
-from model.settings import PRESETS, Preset, Tuning
-from model.training.finetune import Contest
 from tests.support.stand_in import StandIn
 
 

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import select
 
+from eventscout.data.corpus import Event
 from ls_backend.credentials import workbench_password
 from ls_backend.jobs.run import in_plain_words
 from ls_backend.project.index import Contents, Finding, Mention
@@ -14,7 +15,6 @@ from ls_backend.server.app import create_app
 from ls_backend.server.stocking import Stocker
 from ls_backend.store.tables import Verdict
 from ls_backend.teaching.verdicts import overlay, verdicts_by_task
-from model.corpus import Event
 
 HOSTILE = "<script>alert(1)</script>"
 TEXT = f"They fled {HOSTILE}"

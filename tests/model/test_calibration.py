@@ -2,11 +2,11 @@ from collections import Counter
 
 import pytest
 
-from model.calibration import Calibration, Guess, calibrate
-from model.corpus import Document, Event
-from model.induction.cluster import Cluster
-from model.induction.clusters import choose_shown
-from model.settings import Settings
+from eventscout.data.cluster import Cluster
+from eventscout.data.corpus import Document, Event
+from eventscout.induction.clusters import choose_shown
+from eventscout.settings import Settings
+from eventscout.triggers.calibration import Calibration, Guess, calibrate
 
 
 def guess(name, exact=0.95, near=0.95):

@@ -2,7 +2,7 @@
 
 import torch
 
-from model.induction.codes import merge
+from eventscout.induction.codes import merge
 
 
 def grouped(degrees, **options):

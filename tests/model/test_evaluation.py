@@ -1,9 +1,9 @@
 import pytest
 
+from eventscout.data.corpus import Span
+from eventscout.data.metrics import Counts, count_edits, evaluate, is_clearly_worse, pair_up
+from eventscout.errors import EventscoutError
 from ls_backend.demo.corpus import parse_marked
-from model.corpus import Span
-from model.errors import EventscoutError
-from model.evaluation import Counts, count_edits, evaluate, is_clearly_worse, pair_up
 
 GOLD = parse_marked("They [shot|Attack] and [killed|Death] him, then [ran off|Travel].")
 

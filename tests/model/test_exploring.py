@@ -2,9 +2,9 @@ from contextlib import nullcontext
 
 import torch
 
-from model.induction.codes import honour_pins
-from model.induction.geometry import embed, senses
-from model.text.search import occurrences
+from eventscout.features.search import occurrences
+from eventscout.induction.codes import honour_pins
+from eventscout.induction.geometry import embed, senses
 
 DISMISSED = [
     "The board fired the manager for misconduct.",

@@ -3,15 +3,15 @@ import shutil
 import pytest
 import torch
 
+from eventscout.data.corpus import Document, is_held_out
+from eventscout.errors import EventscoutError
+from eventscout.features.encoder import Encoder
+from eventscout.features.space import Space, Vectors
+from eventscout.features.table import TokenTable
+from eventscout.settings import Settings, Tuning
+from eventscout.training.finetune import finetune
+from eventscout.training.trainer import types_in
 from ls_backend.demo.corpus import fully_labelled
-from model.corpus import Document, is_held_out
-from model.encoding.encoder import Encoder
-from model.encoding.space import Space, Vectors
-from model.encoding.table import TokenTable
-from model.errors import EventscoutError
-from model.settings import Settings, Tuning
-from model.training.finetune import finetune
-from model.training.trainer import types_in
 
 DOCUMENTS = fully_labelled()[:120]
 

@@ -1,11 +1,11 @@
 import pytest
 
+from eventscout.data.corpus import Document, Rejection, Span
+from eventscout.features.space import Space, Vectors
+from eventscout.features.table import TokenTable
+from eventscout.settings import Settings
+from eventscout.triggers.targets import lessons_in
 from ls_backend.demo.corpus import parse_marked
-from model.corpus import Document, Rejection, Span
-from model.encoding.space import Space, Vectors
-from model.encoding.table import TokenTable
-from model.settings import Settings
-from model.training.lessons import lessons_in
 
 TYPES = ["Attack", "Disaster"]
 

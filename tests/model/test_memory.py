@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+from eventscout.data.corpus import Rejection
+from eventscout.storage import load_detector, save_detector
+from eventscout.training.trainer import train
+from eventscout.triggers.memory import Memory
 from ls_backend.demo.corpus import SEEN_TYPES, built_in, parse_marked
-from model.corpus import Rejection
-from model.memory import Memory
-from model.storage import load_detector, save_detector
-from model.training.trainer import train
 
 WRONG = "Critics attacked the budget in a long and angry speech to parliament."
 MISSED = "The convoy [was|Travel] on the coast road to the capital all through the night."

@@ -4,11 +4,11 @@ from dataclasses import replace
 import pytest
 import torch
 
-from model.encoding.names import SIGNS
-from model.encoding.table import CUES
-from model.network import losses
-from model.network.ssvqvae import SSVQVAE, Autoencoder, Inputs
-from model.settings import Settings
+from eventscout.features.matching import SIGNS
+from eventscout.features.table import CUES
+from eventscout.settings import Settings
+from eventscout.triggers import losses
+from eventscout.triggers.ssvqvae import SSVQVAE, Autoencoder, Inputs
 
 
 def test_a_set_label_costs_the_log_of_its_summed_probability():

@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
+from eventscout.data.corpus import Document, Rejection, Seed, is_held_out
+from eventscout.projection.alignment import Structure, align
+from eventscout.projection.candidates import Mention
+from eventscout.projection.expansion import Bid, _seed_by_seed, _settle, expand
+from eventscout.projection.parser import Parser
+from eventscout.projection.settings import Expansion
+from eventscout.projection.structure import Dependent, Tree
+from eventscout.training.trainer import train, types_in
 from ls_backend.demo.corpus import fully_labelled, parse_marked
-from model.corpus import Document, Rejection, Seed, is_held_out
-from model.projection.alignment import Structure, align
-from model.projection.candidates import Mention
-from model.projection.expansion import Bid, _seed_by_seed, _settle, expand
-from model.projection.parser import Parser
-from model.projection.settings import Expansion
-from model.projection.structure import Dependent, Tree
-from model.training.trainer import train, types_in
 from tests.support.marked import roles_in, with_roles
 
 DISMISSALS = ["The board fired the chief executive on Monday.", "The club fired its coach."]

@@ -1,4 +1,4 @@
-from model.selection import select
+from eventscout.selection import select
 
 TEXTS = [f"{word} {word}s {word}ed" for word in "abcdefghijklmnopqrstuvw"]
 

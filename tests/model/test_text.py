@@ -7,11 +7,11 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from model.encoding.encoder import Encoder, unpack
-from model.encoding.table import TokenTable
-from model.text.lexicon import lexicon
-from model.text.tokens import LONGEST_WINDOW, covering, tokenize, trim, windows
-from model.text.words import describe, language_of
+from eventscout.data.tokens import LONGEST_WINDOW, covering, tokenize, trim, windows
+from eventscout.features.encoder import Encoder, unpack
+from eventscout.features.lexicon import lexicon
+from eventscout.features.table import TokenTable
+from eventscout.features.words import describe, language_of
 from scripts import build_lexicon
 from tests.support.needs import require
 
@@ -105,7 +105,7 @@ def test_the_script_builds_the_shipped_wordnet_columns(tmp_path):
 
 
 def test_the_model_imports_nothing_of_the_application():
-    code = "import sys, model.training.trainer, model.storage, model.selection; print(*sys.modules)"
+    code = "import sys, eventscout.training.trainer, eventscout.storage, eventscout.selection; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
@@ -122,5 +122,5 @@ def test_a_text_has_the_same_vectors_alone_and_among_others_and_close_to_float(
     cosines = (unpack(together) * unpack(TokenTable(texts, exact, "en").context)).sum(-1)
     assert 0.97 < cosines.min() < 1
 
-    monkeypatch.setattr("model.encoding.encoder.LEAST_FIDELITY", 1)
+    monkeypatch.setattr("eventscout.features.encoder.LEAST_FIDELITY", 1)
     assert Encoder(encoder.name).arithmetic == "float32"

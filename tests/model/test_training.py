@@ -6,15 +6,15 @@ from dataclasses import replace
 import pytest
 import torch
 
+from eventscout.data.corpus import NEW_TYPE, Document, Event, Rejection, is_held_out
+from eventscout.data.metrics import evaluate
+from eventscout.errors import EventscoutError
+from eventscout.features.encoder import Encoder
+from eventscout.induction.discovery import assign_marked, discover
+from eventscout.settings import Settings
+from eventscout.storage import load_detector, save_detector
+from eventscout.training.trainer import train
 from ls_backend.demo.corpus import SEEN_TYPES, built_in, fully_labelled, parse_marked
-from model.corpus import NEW_TYPE, Document, Event, Rejection, is_held_out
-from model.encoding.encoder import Encoder
-from model.errors import EventscoutError
-from model.evaluation import evaluate
-from model.induction.discovery import assign_marked, discover
-from model.settings import Settings
-from model.storage import load_detector, save_detector
-from model.training.trainer import train
 
 POOL = fully_labelled()[80:]
 

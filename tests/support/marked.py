@@ -1,5 +1,5 @@
+from eventscout.data.corpus import Argument
 from ls_backend.demo.corpus import parse_marked
-from model.corpus import Argument
 
 
 def with_roles(line, name="Attack", **fields):

@@ -1,1 +1,0 @@
-"""From texts to the vectors that the network reads."""

@@ -1,0 +1,1 @@
+"""Documents, schemas, file formats and metrics. Nothing here imports PyTorch."""

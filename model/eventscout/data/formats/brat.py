@@ -1,0 +1,115 @@
+"""brat standoff: each text in a .txt file, and its annotations in an .ann file beside it."""
+
+import logging
+import re
+from pathlib import Path
+
+from eventscout.data.corpus import Document, Event
+from eventscout.data.formats.source import Record, lines_of, read_text, with_plain_breaks
+from eventscout.errors import EventscoutError
+
+log = logging.getLogger(__name__)
+
+_SPAN = re.compile(r"(T\S*)\s+(\S+) (\d+ \d+(?:;\d+ \d+)*)(?:\s+(.*))?")
+_EVENT = re.compile(r"(E\S*)\s+(\S+:T\S*)((?:\s+\S+:\S+)*)\s*")
+_OTHER = re.compile(r"[RAMN#*]\S*\s")
+"""Relations, attributes, normalisations and notes, which say nothing of triggers."""
+
+
+def read_brat(path: Path) -> list[Document]:
+    """One file, or a folder of them. Where no file has an event line, every span is a trigger."""
+    texts = sorted(path.rglob("*.txt")) if path.is_dir() else [path.with_suffix(".txt")]
+    if path.is_dir():
+        if orphans := sorted({own.with_suffix(".txt") for own in path.rglob("*.ann")} - set(texts)):
+            raise EventscoutError(f"{orphans[0]} is missing: brat keeps the text there.")
+        if not texts:
+            raise EventscoutError(f"{path} is a folder with no brat files (.txt and .ann) in it.")
+    marks = {
+        t: list(lines_of(own))
+        for t in texts
+        if (own := t.with_suffix(".ann")).exists() or own == path
+    }
+    has_events = any(line.content.startswith("E") for lines in marks.values() for line in lines)
+    root = path if path.is_dir() else path.parent
+    return [
+        _document(
+            own.relative_to(root).with_suffix("").as_posix(),
+            read_text(own),
+            marks.get(own),
+            has_events,
+        )
+        for own in texts
+    ]
+
+
+def _document(name: str, content: str, lines: list[Record] | None, has_events: bool) -> Document:
+    spans, events = {}, {}
+    for place, _, line in lines or ():
+        if span := _SPAN.fullmatch(line):
+            parts = [(int(a), int(b)) for a, b in map(str.split, span[3].split(";"))]
+            spans[span[1]] = place, span[2], parts, (span[4] or "").split()
+        elif event := _EVENT.fullmatch(line):
+            events[event[1]] = (
+                place,
+                [own.rpartition(":")[::2] for own in (event[2], *event[3].split())],
+            )
+        elif not _OTHER.match(line):
+            raise EventscoutError(f"{place}: not a line of brat's standoff format.")
+
+    # Offsets may or may not count carriage returns and a byte-order mark. The quotes tell.
+    misfits = {}
+    for text in (
+        with_plain_breaks(content),
+        content,
+        "\ufeff" + content,
+        "\ufeff" + with_plain_breaks(content),
+    ):
+        misfits[text] = [
+            place
+            for place, _, parts, words in spans.values()
+            if any(not a < b <= len(text) for a, b in parts)
+            or " ".join(text[a:b] for a, b in parts).split() != words
+        ]
+    text = min(misfits, key=lambda own: len(misfits[own]))
+    if misfits[text]:
+        raise EventscoutError(
+            f"{misfits[text][0]}: these words are not at these offsets in the text."
+        )
+
+    def locate(key: str, place: str) -> dict[str, int]:
+        key = events[key][1][0][1] if key in events else key
+        if key not in spans:
+            raise EventscoutError(f"{place}: no line defines {key}.")
+        if len(parts := spans[key][2]) > 1:
+            log.warning(
+                "%s: a span with gaps is read from its first word to its last.", spans[key][0]
+            )
+        return {"start": min(a for a, _ in parts), "end": max(b for _, b in parts)}
+
+    found = [
+        Event.model_validate(
+            {
+                "type": kind,
+                "arguments": [
+                    {"role": _role(role, [own for own, _ in roles]), **locate(key, place)}
+                    for role, key in roles
+                ],
+                **locate(trigger, place),
+            }
+        )
+        for place, ((kind, trigger), *roles) in events.values()
+    ]
+    if not has_events:
+        found = [
+            Event.model_validate({"type": own[1], **locate(key, own[0])})
+            for key, own in spans.items()
+        ]
+    return Document(
+        id=name, text=text, events=None if lines is None else sorted(found, key=lambda e: e.key)
+    )
+
+
+def _role(name: str, together: list[str]) -> str:
+    """brat numbers a role that repeats, as in Theme and Theme2. Arg1 is a role of its own."""
+    bare = name.rstrip("0123456789")
+    return bare if bare in together else name

@@ -1,0 +1,69 @@
+"""CoNLL: a token and its tag on each line, and a blank line after each text."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+
+from eventscout.data.corpus import Document, Event
+from eventscout.data.formats.source import Record, lines_of
+from eventscout.data.tokens import is_unspaced
+from eventscout.errors import EventscoutError
+
+_TAG = re.compile(r"O|([BIESLU])-(\S.*)")
+_STUDIO_COLUMNS = " -X- _ "
+
+
+def read_conll(path: Path) -> list[Document]:
+    """The format keeps no spacing, so a text is its tokens with a space between."""
+    lines = (line._replace(content=_cells(line.content)) for line in lines_of(path, blank=True))
+    groups = groupby(
+        (line for line in lines if line.content is not None), lambda r: bool(r.content)
+    )
+    texts = [list(own) for is_text, own in groups if is_text]
+    rows = [line.content for text in texts for line in text]
+    # The last column of tags, unless it marks nothing and an earlier one does.
+    columns = [
+        c for c in range(-1, -min(map(len, rows), default=0), -1) if _TAG.fullmatch(rows[0][c])
+    ]
+    column = next(
+        (c for c in columns if any(row[c] != "O" for row in rows)), next(iter(columns), -1)
+    )
+    is_numbered = all(
+        len(line.content) > 2 and line.content[0] == str(place + int(text[0].content[0] != "0"))
+        for text in texts
+        for place, line in enumerate(text)
+    )
+    return [_document(str(n), text, int(is_numbered), column) for n, text in enumerate(texts, 1)]
+
+
+def _cells(line: str) -> list[str] | None:
+    """Empty between texts; None for a comment."""
+    if "-DOCSTART-" in line or not line.strip():
+        return []
+    if _STUDIO_COLUMNS in line:
+        return [cell.strip() for cell in line.rsplit(_STUDIO_COLUMNS, 1)]
+    cells = (
+        [cell.strip() for cell in line.rstrip().split("\t")]
+        if "\t" in line.strip()
+        else line.split()
+    )
+    return None if line.startswith("#") and not any(map(_TAG.fullmatch, cells[1:])) else cells
+
+
+def _document(name: str, lines: Sequence[Record], token_column: int, tag_column: int) -> Document:
+    text, events, open_type = "", list[Event](), None
+    for place, _, cells in lines:
+        if len(cells) < 2 or (tag := _TAG.fullmatch(cells[tag_column])) is None:
+            raise EventscoutError(f"{place}: expected a token and a tag such as O or B-Attack.")
+        if not (token := cells[token_column]):
+            continue
+        part, kind = tag.groups()
+        text += " " * (bool(text) and not (is_unspaced(text[-1]) and is_unspaced(token)))
+        start, text = len(text), text + token
+        if kind:
+            if part in "IEL" and kind == open_type:
+                start = events.pop().start
+            events.append(Event(type=kind, start=start, end=len(text)))
+        open_type = kind if part in ("B", "I") else None
+    return Document(id=name, text=text, events=events)

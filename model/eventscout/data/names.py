@@ -1,0 +1,24 @@
+"""Which names a type can have, and when two names are one."""
+
+import re
+
+from eventscout.data.corpus import NEW_TYPE
+from eventscout.errors import EventscoutError
+
+LONGEST_NAME = 60
+
+
+def name_key(name: str) -> str:
+    return re.sub(r"[\s_]", "", name.casefold())
+
+
+def check_name(typed: str) -> str:
+    """The label for a name. Label Studio reads `$x` as a task field, and puts labels in CSS."""
+    name = " ".join(typed.split())
+    if not name_key(name) or name_key(name) == name_key(NEW_TYPE):
+        raise EventscoutError("Give the type a name of its own.")
+    if len(name) > LONGEST_NAME:
+        raise EventscoutError(f"A type's name can have {LONGEST_NAME} characters at most.")
+    if not name.isprintable() or set(name) & set('$<>"\\'):
+        raise EventscoutError("A type's name cannot hold $, <, >, \", \\ or invisible characters.")
+    return name

@@ -1,0 +1,1 @@
+"""From texts to the vectors and cues that the components read."""

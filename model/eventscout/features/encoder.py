@@ -1,0 +1,211 @@
+"""A Hugging Face encoder that gives each token a vector in its context."""
+
+import hashlib
+import logging
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from torch import Tensor, nn
+
+from eventscout.arrays import Array
+from eventscout.data.tokens import Range
+from eventscout.errors import EventscoutError
+from eventscout.features.int8 import Int8
+from eventscout.features.pieces import Window, by_length, cut, summed, token_states
+from eventscout.hooks import Cache, Progress
+from eventscout.settings import Arithmetic
+
+log = logging.getLogger(__name__)
+
+TEXTS_AT_ONCE = 1000
+WORDS_KEPT = 200_000
+LEAST_FIDELITY = 0.98
+"""The mean cosine that int8 vectors must keep with the encoder's own."""
+_PROBES = (
+    "Rebels attacked the town.",
+    "After three days of rain, the river burst its banks and 2,000 people fled to the hills.",
+)
+
+
+def best_device() -> torch.device:
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+class Layers(nn.Module):
+    """Joins the middle layer, which knows syntax, to the last, which knows meaning."""
+
+    def __init__(self, transformer: Any) -> None:
+        super().__init__()
+        self.transformer = transformer
+        depth = transformer.config.num_hidden_layers
+        self.chosen = depth // 2, depth
+
+    def forward(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
+        output = self.transformer(input_ids=ids, attention_mask=mask, output_hidden_states=True)
+        return torch.cat([output.hidden_states[n] for n in self.chosen], dim=-1)
+
+
+class Encoder:
+    """A token's vector is the mean over its sub-words, kept as one byte a dimension (see `pack`).
+
+    Unless it is given, the arithmetic is float32 on an accelerator, and otherwise int8 if this
+    encoder bears it. A model keeps to the arithmetic that it was trained with.
+    """
+
+    def __init__(
+        self, name: str, cache: Cache | None = None, arithmetic: Arithmetic | None = None
+    ) -> None:
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        try:
+            self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+            transformer = transformers.AutoModel.from_pretrained(name, dtype=torch.float32)
+        except (OSError, ValueError) as error:
+            raise EventscoutError(
+                f"Cannot load the encoder {name!r}: give the name of a Hugging Face model that "
+                "this machine can download, or a folder that holds one "
+                f"({str(error).splitlines()[0]})"
+            ) from error
+        self.name, self.cache, self.layers = name, cache, Layers(transformer).eval()
+        config = transformer.config
+        self.context_width: int = len(self.layers.chosen) * config.hidden_size
+        self._embeddings: Tensor = transformer.get_input_embeddings().weight.detach()
+        self.word_width = self._embeddings.shape[1]
+        self._longest = min(self.tokenizer.model_max_length, config.max_position_embeddings - 2)
+        self.fingerprint = self.take_fingerprint()
+
+        self._pieces_of: dict[str, list[int]] = {}
+        self.int8 = None
+        if arithmetic == "int8" or (arithmetic is None and best_device().type == "cpu"):
+            self.int8 = self._quantised(required=arithmetic == "int8")
+        self.arithmetic: Arithmetic = "int8" if self.int8 else "float32"
+        self.device = torch.device("cpu") if self.int8 else best_device()
+        self.layers.to(self.device)
+
+    def take_fingerprint(self) -> str:
+        weights = torch.cat([p.detach().flatten()[:64] for p in self.layers.parameters()])
+        return hashlib.blake2b(weights.cpu().numpy().tobytes()).hexdigest()[:32]
+
+    def _quantised(self, *, required: bool) -> Int8 | None:
+        short, long = (self.tokenizer(text)["input_ids"][: self._longest] for text in _PROBES)
+        try:
+            int8 = Int8(self.layers, self.fingerprint, short)
+            quick = torch.from_numpy(int8(long))
+        except Exception as error:  # What an exporter raises depends on the architecture.
+            if required:
+                raise EventscoutError(
+                    f"The encoder {self.name} cannot run in int8 here ({str(error)[:100]!r}): "
+                    "make sure that your cache folder is writable, or train again."
+                ) from error
+            log.warning("The encoder %s runs more slowly, in float32: %.100r", self.name, error)
+            return None
+        with torch.no_grad():
+            exact = self.layers(torch.tensor([long]))[0]
+        faithful = torch.cosine_similarity(quick, exact).mean() >= LEAST_FIDELITY
+        return int8 if required or faithful else None
+
+    def windows(self, texts: Sequence[str], tokens: Sequence[list[Range]]) -> list[Window]:
+        return cut(self.tokenizer, self._longest, texts, tokens)
+
+    def states(self, batch: Sequence[Window]) -> Tensor:
+        """[the batch's tokens, context_width], in PyTorch, and with a gradient if that is on."""
+        return token_states(self.layers, batch, self.tokenizer.pad_token_id or 0)
+
+    def word_vectors(self, words: Sequence[str]) -> Tensor:
+        """[words, word_width]: the mean input embedding of each word's sub-words."""
+        if not words:
+            return torch.zeros(0, self.word_width)
+        if unknown := [word for word in words if word not in self._pieces_of]:
+            found = self.tokenizer(unknown, add_special_tokens=False)["input_ids"]
+            self._pieces_of.update(zip(unknown, found, strict=True))
+        pieces = [self._pieces_of[word] for word in words]
+        if len(self._pieces_of) > WORDS_KEPT:
+            self._pieces_of.clear()
+        flat = torch.tensor([piece for word in pieces for piece in word], dtype=torch.long)
+        starts = torch.tensor([0, *map(len, pieces[:-1])]).cumsum(0)
+        return torch.nn.functional.embedding_bag(flat, self._embeddings, starts, mode="mean")
+
+    def context_vectors(
+        self, texts: Sequence[str], tokens: Sequence[list[Range]], progress: Progress | None = None
+    ) -> Tensor:
+        """[all tokens, context_width], packed. Texts in the cache are not read again."""
+        offsets = np.cumsum([0, *map(len, tokens)])
+        result = np.zeros((offsets[-1], self.context_width), dtype=np.int8)
+        missing: dict[int, bytes] = {}
+        for index, text in enumerate(texts):
+            key = hashlib.blake2b(
+                (self.fingerprint + self.arithmetic + text).encode(), digest_size=16
+            ).digest()
+            own = result[offsets[index] : offsets[index + 1]]
+            found = self.cache.get(key) if self.cache is not None else None
+            if found is not None and len(found) == own.size:
+                own[:] = np.frombuffer(found, dtype=np.int8).reshape(own.shape)
+            else:
+                missing[index] = key
+        todo = list(missing)
+        for first in range(0, len(todo), TEXTS_AT_ONCE):
+            own_texts = todo[first : first + TEXTS_AT_ONCE]
+            windows = self.windows([texts[i] for i in own_texts], [tokens[i] for i in own_texts])
+            for done, (window, vectors) in enumerate(self._read(windows)):
+                at = offsets[own_texts[window.text]]
+                result[at + window.tokens.start : at + window.tokens.stop] = vectors
+                if progress:
+                    progress(first + done * len(own_texts) // len(windows), len(todo))
+            if self.cache is not None:
+                self.cache.update(
+                    {missing[i]: result[offsets[i] : offsets[i + 1]].tobytes() for i in own_texts}
+                )
+        return torch.from_numpy(result)
+
+    def _read(self, windows: list[Window]) -> Iterator[tuple[Window, Array]]:
+        for batch, sums in self._sums_int8(windows) if self.int8 else self._sums_float(windows):
+            ends = np.cumsum([len(window.tokens) for window in batch])
+            yield from zip(batch, np.split(pack(sums), ends[:-1]), strict=True)
+
+    def _sums_float(self, windows: list[Window]) -> Iterator[tuple[list[Window], Array]]:
+        waiting = list(by_length(windows, 1024 if self.device.type == "cpu" else 8192))
+        while waiting:
+            batch = waiting.pop()
+            try:
+                with torch.inference_mode():
+                    sums = self.states(batch).numpy()
+            except torch.OutOfMemoryError:
+                if len(batch) == 1:
+                    raise
+                waiting += batch[: len(batch) // 2], batch[len(batch) // 2 :]
+            else:
+                yield batch, sums
+
+    def _sums_int8(self, windows: list[Window]) -> Iterator[tuple[list[Window], Array]]:
+        """The threads run no Python of their own, so they never wait for one another."""
+        assert self.int8
+        threads = ThreadPoolExecutor(torch.get_num_threads())
+        try:
+            states = threads.map(self.int8, [p.pieces for w in windows for p in w.parts])
+            for start in range(0, len(windows), 8):
+                batch = windows[start : start + 8]
+                yield batch, np.concatenate([summed(window, states) for window in batch])
+        finally:
+            threads.shutdown(cancel_futures=True)
+
+
+def pack(vectors: Any, layers: int = 2) -> Array:
+    """Keep each layer's direction in bytes. The square root saves small values from outliers."""
+    split = vectors.reshape(len(vectors), layers, -1)
+    roots = np.abs(split)
+    roots *= 127**2 / np.maximum(roots.max(axis=-1, keepdims=True), 1e-9)
+    np.rint(np.copysign(np.sqrt(roots, out=roots), split, out=roots), out=roots)
+    return roots.astype(np.int8).reshape(vectors.shape)
+
+
+def unpack(packed: Tensor, layers: int = 2) -> Tensor:
+    """[tokens, layers, width] unit vectors."""
+    roots = packed.float().unflatten(1, (layers, -1))
+    squares = roots.mul_(roots.abs())
+    return squares.div_(squares.norm(dim=-1, keepdim=True).clamp_(min=1e-9))

@@ -1,0 +1,133 @@
+"""Fine-tuning: from a quick round, on through epochs of joint training, to a tuned encoder.
+
+It never sees the held-out texts, so they can judge it, and every later round that builds on it.
+"""
+
+import hashlib
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+from safetensors import SafetensorError
+
+from eventscout.data.corpus import Document, is_reserved, text_hash
+from eventscout.data.metrics import FEWEST_HELD_OUT, Counts, evaluate
+from eventscout.errors import EventscoutError
+from eventscout.features.encoder import Encoder
+from eventscout.hooks import StageProgress
+from eventscout.pipeline import Detector
+from eventscout.settings import Settings, Tuning
+from eventscout.storage import TUNED_ENCODER, load_detector, save_detector
+from eventscout.training.checkpoint import Standing, load_checkpoint, save_checkpoint
+from eventscout.training.trainer import Trained, train, without_projections
+from eventscout.training.tuner import Tuner
+
+VALIDATION = "validation.json"
+"""Kept with the checkpoint, so that all epochs are compared on the same texts."""
+_DOCUMENTS = TypeAdapter(list[Document])
+
+
+@dataclass
+class Contest:
+    """Two trials' scores on the same held-out texts."""
+
+    tuned: Counts
+    current: Counts
+
+    @classmethod
+    def between(cls, tuned: Trained, current: Trained) -> "Contest":
+        return cls(*(_score(own.trial, tuned.held_out) for own in (tuned, current)))
+
+    @property
+    def is_fair(self) -> bool:
+        return self.tuned.gold >= FEWEST_HELD_OUT
+
+    @property
+    def is_won(self) -> bool:
+        return self.is_fair and self.tuned.f1 > self.current.f1
+
+    def __str__(self) -> str:
+        return f"Held-out F1 is {self.tuned.f1:.1f} with it and {self.current.f1:.1f} without."
+
+
+def challenge(
+    rival: Trained, encoder: Encoder, documents: Sequence[Document], progress: StageProgress
+) -> tuple[Trained, Contest]:
+    """A quick round like the rival's, from the same documents, so that only the encoders differ."""
+    types, settings = rival.detector.types, rival.detector.settings
+    tuned = train(documents, encoder, types=types, settings=settings, progress=progress)
+    return tuned, Contest.between(tuned, rival)
+
+
+def finetune(
+    documents: Sequence[Document],
+    encoder_name: str,
+    *,
+    types: Sequence[str],
+    settings: Settings,
+    tuning: Tuning,
+    scratch: Path,
+    progress: StageProgress = lambda *_: None,
+) -> Path:
+    """The tuned encoder's folder, inside `scratch`. A run that was cut short there is resumed,
+    even if there are more labels now."""
+    visible, labelled, validation = _split(without_projections(documents))
+    encoder = Encoder(encoder_name, {}, "float32")
+    identity = repr((encoder.fingerprint, list(types), settings, tuning)).encode()
+    folder = scratch / hashlib.blake2b(identity, digest_size=8).hexdigest()
+    checkpoint = folder / "checkpoint.safetensors"
+    if not checkpoint.exists():
+        shutil.rmtree(scratch, ignore_errors=True)
+        start = train(visible, encoder, types=types, settings=settings, progress=progress)
+        save_detector(start.detector, folder / "start")
+        (folder / VALIDATION).write_bytes(_DOCUMENTS.dump_json(validation))
+    try:
+        validation = _DOCUMENTS.validate_json((folder / VALIDATION).read_bytes())
+        detector = load_detector(folder / "start", lambda *_: encoder)
+        tuner = Tuner(detector, labelled, tuning)
+        resumed = checkpoint.exists()
+        standing = (
+            load_checkpoint(checkpoint, tuner.modules, tuner.optimiser) if resumed else Standing()
+        )
+    except (EventscoutError, SafetensorError, FileNotFoundError, ValidationError):
+        shutil.rmtree(scratch)
+        raise EventscoutError("The checkpoint was damaged, and is gone: fine-tune again.") from None
+
+    encoder.cache, transformer = None, encoder.layers.transformer
+    while standing.epoch < min(tuning.epochs, standing.best_epoch + tuning.patience):
+        tuner.run_epoch(standing.epoch, partial(progress, "fine-tuning"))
+        standing.epoch += 1
+        f1 = _score(detector, validation).f1
+        if f1 > standing.best_f1 or not validation:
+            weights = {name: v.to("cpu", copy=True) for name, v in transformer.state_dict().items()}
+            standing = Standing(standing.epoch, standing.epoch, f1, weights)
+        save_checkpoint(checkpoint, tuner.modules, tuner.optimiser, standing)
+
+    transformer.load_state_dict(standing.best)
+    result = scratch / f"{TUNED_ENCODER}{encoder.take_fingerprint()}"
+    transformer.save_pretrained(result)
+    encoder.tokenizer.save_pretrained(result)
+    return result
+
+
+def _split(documents: Sequence[Document]) -> tuple[list[Document], list[Document], list[Document]]:
+    """All that training may see; the labelled part of that; and a tenth to stop early by."""
+    validation = [d for d in documents if d.is_annotated and text_hash(d.text) % 10 == 1]
+    if sum(len(document.events or ()) for document in validation) < FEWEST_HELD_OUT // 2:
+        validation = []
+    hidden = {text_hash(document.text) for document in validation}
+    # A text with only a verdict on it will be held out as soon as somebody annotates it.
+    visible = [d for d in documents if text_hash(d.text) not in hidden and not is_reserved(d.text)]
+    labelled = [document for document in visible if document.events is not None]
+    if not any(document.events for document in labelled):
+        raise EventscoutError("There is no labelled mention to fine-tune on: label some first.")
+    return visible, labelled, validation
+
+
+def _score(detector: Detector, documents: Sequence[Document]) -> Counts:
+    """Of the network alone, without remembered corrections."""
+    guessed = (reading.guessed for reading in detector.read(d.text for d in documents))
+    return evaluate(zip(documents, guessed, strict=True)).classification

@@ -1,1 +1,0 @@
-"""The SS-VQ-VAE, its losses, and the head that joins tokens into phrases."""

@@ -1,1 +1,0 @@
-"""Tokens, windows and what the lexicon knows of a word."""
