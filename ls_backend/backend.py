@@ -13,7 +13,7 @@ from sqlalchemy import select
 
 from eventscout.errors import EventscoutError
 from eventscout.projection.parser import Parser, has_parser
-from eventscout.settings import Arithmetic
+from eventscout.settings import DEFAULT_ENCODER, Arithmetic
 from ls_backend.jobs.queue import request_round
 from ls_backend.settings import Settings
 from ls_backend.store.database import open_store
@@ -79,7 +79,7 @@ class Backend:
         with self.model_lock:
             from eventscout.features.encoder import Encoder
 
-            name, cache = name or self.settings.eventscout_encoder, self.cache
+            name, cache = name or self.settings.eventscout_encoder or DEFAULT_ENCODER, self.cache
             if (folder := Path(name).resolve()).is_dir():
                 name = str(folder)
                 if folder.is_relative_to((self.settings.model_dir / "projects").resolve()):
@@ -93,16 +93,22 @@ class Backend:
                 self._recent.append(found)
             return found
 
+    def base_encoder(self, project: Project) -> str:
+        """The one that is configured, or else the one that the project's texts have called for."""
+        return self.settings.eventscout_encoder or project.tuning.get(
+            "for_language", DEFAULT_ENCODER
+        )
+
     def tuned_encoder(self, project: Project) -> Path | None:
         """The fine-tuned encoder that the project's rounds build on."""
-        if project.tuning.get("base") != self.settings.eventscout_encoder:
+        if project.tuning.get("base") != self.base_encoder(project):
             return None
         folder = self.folder(project) / "encoders" / project.tuning["encoder"]
         return folder if folder.is_dir() else None
 
     def encoder_for(self, project: Project) -> "Encoder":
         tuned = self.tuned_encoder(project)
-        return self.encoder(str(tuned) if tuned else None)
+        return self.encoder(str(tuned) if tuned else self.base_encoder(project))
 
     def served(self, project: Project) -> "Served | None":
         """The published round or, if that cannot be read, the last one that can."""

@@ -7,11 +7,13 @@ from collections.abc import Iterator
 
 from eventscout.data.corpus import NEW_TYPE, Document
 from eventscout.data.formats.write import WRITERS
+from eventscout.data.schema import EventType, Role
 from eventscout.errors import EventscoutError
 from ls_backend.project.tasks import fetch_tasks
 from ls_backend.project.workspace import Workspace
 from ls_backend.schema.history import standing_actions
 from ls_backend.studio.client import where
+from ls_backend.studio.schema import schema_of
 from ls_backend.teaching.completeness import types_since
 from ls_backend.teaching.documents import documents_of
 from ls_backend.teaching.starts import record_starts
@@ -70,12 +72,20 @@ def _schema(workspace: Workspace, documents: list[Document]) -> dict[str, object
             triggers.get(event.type, Counter())[document.text[event.start : event.end].lower()] += 1
     promoted = {action.name for action in standing_actions(workspace) if action.kind == "promote"}
     types = [
-        {
-            "name": name,
-            "promoted": name in promoted,
-            "mentions": own.total(),
-            "triggers": dict(own.most_common(20)),
+        _with_roles_in_use(own, documents).model_dump()
+        | {
+            "promoted": own.name in promoted,
+            "mentions": triggers[own.name].total(),
+            "triggers": dict(triggers[own.name].most_common(20)),
         }
-        for name, own in triggers.items()
+        for own in schema_of(workspace.config).types
     ]
     return {"project": workspace.project.title, "types": types}
+
+
+def _with_roles_in_use(event_type: EventType, documents: list[Document]) -> EventType:
+    events = (e for d in documents for e in d.events or () if e.type == event_type.name)
+    used = {argument.role for event in events for argument in event.arguments}
+    unlisted = sorted(used - {role.name for role in event_type.roles})
+    roles = (*event_type.roles, *(Role(name=name) for name in unlisted))
+    return event_type.model_copy(update={"roles": roles})

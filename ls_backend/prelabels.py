@@ -2,15 +2,17 @@
 
 import logging
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 
 from eventscout.data.cluster import Cluster
+from eventscout.data.corpus import Event
 from ls_backend.backend import Backend
-from ls_backend.store.tables import IN_FORCE, Action, Offer, Project, SeenType
+from ls_backend.store.tables import IN_FORCE, Action, Offer, Project, SeenType, Verdict
 from ls_backend.studio.config import LONGEST_TEXT, Config
 from ls_backend.studio.regions import Json, read_regions, write_regions
 from ls_backend.studio.roles import write_arguments
@@ -51,8 +53,8 @@ def pre_label(
     """Results by task id. Before the first round they are empty, and that round fills them in."""
     if (served := backend.served(project)) is None:
         return {task: [] for task in texts}
-    detector, tasks = served.detector, list(texts)
-    notes: dict[int | str, list[str]] = {c.id: _summary(c) for c in detector.clusters if c.shown}
+    pipeline, tasks = served.pipeline, list(texts)
+    notes: dict[int | str, list[str]] = {c.id: _summary(c) for c in pipeline.clusters if c.shown}
     with backend.store() as session:
         recent = SeenType.since > time.time() - RELOAD_HINT_SECONDS
         for name in session.scalars(
@@ -66,20 +68,27 @@ def pre_label(
     for start in range(0, len(tasks), TASKS_PER_TURN):
         turn = tasks[start : start + TASKS_PER_TURN]
         own = [texts[task] if len(texts[task]) <= LONGEST_TEXT else "" for task in turn]
+        revisions = [
+            partial(_revised, text=text, verdicts=verdicts.get(task, ()), dismissed=dismissed)
+            for task, text in zip(turn, own, strict=True)
+        ]
         with backend.model_lock:
-            events = [
-                overlay(
-                    [e for e in found if e.cluster not in dismissed], text, verdicts.get(task, ())
-                )
-                for task, text, found in zip(turn, own, detector.predict(own), strict=True)
-            ]
-            if config.has_roles and served.roles:
-                events = served.roles.label(own, events)
+            events = list(pipeline.predict(own, for_annotators=True, revisions=revisions))
         for task, text, found in zip(turn, own, events, strict=True):
             results[task] = write_regions(found, text, config, served.number, notes)
             results[task] += write_arguments(found, text, config)
         time.sleep(0)
     return results
+
+
+def _revised(
+    events: list[Event],
+    *,
+    text: str,
+    verdicts: Sequence[Verdict],
+    dismissed: Collection[int | None],
+) -> list[Event]:
+    return overlay([event for event in events if event.cluster not in dismissed], text, verdicts)
 
 
 def record_offers(

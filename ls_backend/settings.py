@@ -9,7 +9,7 @@ from pydantic import Field, SecretStr, ValidationError, ValidationInfo, field_va
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from eventscout.errors import EventscoutError
-from eventscout.settings import DEFAULT_ENCODER, PresetName
+from eventscout.settings import PresetName
 
 DEFAULT_PORT = 9090
 SCHEMES = {"redis_url": ("redis", "rediss", "unix"), "database_url": ("postgresql", "postgres")}
@@ -31,7 +31,8 @@ class Settings(BaseSettings):
     eventscout_public_url: str | None = Field(default=None, pattern=r"^https?://[^\s$]+$")
     eventscout_studio_public_url: str | None = Field(default=None, pattern=r"^https?://\S+$")
     eventscout_workbench_password: SecretStr | None = None
-    eventscout_encoder: str = DEFAULT_ENCODER
+    eventscout_encoder: str | None = None
+    eventscout_language: str | None = None
     eventscout_text_hosts: str = ""
     eventscout_adapter: bool = False
     redis_url: SecretStr | None = None
@@ -51,6 +52,15 @@ class Settings(BaseSettings):
     @classmethod
     def _without_last_slash(cls, url: str) -> str:
         return url.rstrip("/")
+
+    @field_validator("eventscout_language")
+    @classmethod
+    def _is_known(cls, given: str | None) -> str | None:
+        if given:
+            from eventscout.features.language import parse_languages
+
+            parse_languages(given)
+        return given
 
     @field_validator("log_level", mode="before")
     @classmethod

@@ -5,11 +5,12 @@ import torch
 from hypothesis import settings
 from transformers import BertConfig, BertModel, BertTokenizer
 
+from eventscout.data.schema import Schema
 from eventscout.data.tokens import tokenize
 from eventscout.features.encoder import Encoder
-from eventscout.projection.parser import HOW_TO_GET_ROLES, Parser, has_parser
+from eventscout.projection.parser import HOW_TO_GET_PARSER, Parser, has_parser
 from eventscout.settings import DEFAULT_ENCODER
-from eventscout.training.trainer import train
+from eventscout.training.round import train
 from ls_backend.demo.corpus import SEEN_TYPES, built_in, fully_labelled
 from tests.support.needs import require
 
@@ -58,13 +59,13 @@ def encoder():
 
 
 @pytest.fixture(scope="session")
-def demo_detector(encoder):
-    return train(built_in(), encoder, types=SEEN_TYPES).detector
+def demo_pipeline(encoder):
+    return train(built_in(), encoder, schema=Schema.of(SEEN_TYPES)).pipeline
 
 
 @pytest.fixture(scope="session")
 def parser():
-    require(has_parser(), HOW_TO_GET_ROLES)
+    require(has_parser(), HOW_TO_GET_PARSER)
     return Parser({})
 
 

@@ -8,7 +8,7 @@ import typer
 from eventscout.data.corpus import Document
 from eventscout.errors import EventscoutError
 from eventscout.hooks import StageProgress
-from eventscout.projection.parser import HOW_TO_GET_ROLES, Parser, has_parser
+from eventscout.projection.parser import HOW_TO_GET_PARSER, Parser, has_parser
 from eventscout.projection.settings import Expansion
 from ls_backend.cli.display import say, stages
 from ls_backend.cli.options import LabelsTag, TextField
@@ -49,7 +49,7 @@ def expand(
         else:
             raise EventscoutError("Give a file of seeds and a pool, or else --project.")
     if not has_parser() and any(e.arguments for d in labelled for e in d.events or ()):
-        say(HOW_TO_GET_ROLES)
+        say(HOW_TO_GET_PARSER)
     for document in projected:
         print(document.to_line())
     say(f"{sum(len(d.events or ()) for d in projected)} projections, in {len(projected)} texts.")
@@ -61,19 +61,22 @@ def _on_files(
     if not any(document.events for document in labelled):
         raise EventscoutError("The first file has no labelled mention: give the seeds first.")
     from eventscout.features.encoder import Encoder
+    from eventscout.features.language import encoder_for, languages_in
     from eventscout.projection import expansion
     from ls_backend.store.vectors import VECTORS, VectorFile
 
     settings = load_settings()
     settings.model_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     cache = VectorFile(settings.model_dir / VECTORS)
+    languages = languages_in((d.text for d in (*labelled, *pool)), settings.eventscout_language)
     return expansion.expand(
         labelled,
         [Document(id=d.id, text=d.text, **d.model_extra or {}) for d in pool],
-        Encoder(settings.eventscout_encoder, cache),
+        Encoder(settings.eventscout_encoder or encoder_for(languages), cache),
         Parser(cache) if has_parser() else None,
         Expansion(neighbours=neighbours),
         progress,
+        languages,
     )
 
 
@@ -86,5 +89,5 @@ def _on_project(
     from ls_backend.rounds.reading import look
 
     workspace = Workspace.connected(Backend(load_settings()), project)
-    documents = look(workspace).documents
-    return documents, project_labels(workspace, documents, progress, neighbours)
+    snapshot = look(workspace)
+    return snapshot.documents, project_labels(workspace, snapshot, progress, neighbours)

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from eventscout.data.corpus import Document
-from eventscout.features.encoder import Encoder
+from eventscout.features.encoder import TUNED_ENCODER, Encoder
 from eventscout.hooks import StageProgress
 from eventscout.settings import Tuning
-from eventscout.storage import TUNED_ENCODER
 from eventscout.training.finetune import challenge, finetune
-from eventscout.training.trainer import Trained
+from eventscout.training.round import Trained
 from ls_backend.cli.display import say
 
 
@@ -24,9 +23,10 @@ def finetuned(
     """The fine-tuned model, with its encoder copied into `out`, unless the quick one is better."""
     folder = finetune(
         documents,
-        quick.detector.encoder.name,
-        types=quick.detector.types,
-        settings=quick.detector.settings,
+        quick.pipeline.encoder.name,
+        schema=quick.pipeline.schema,
+        languages=quick.pipeline.featuriser.languages,
+        settings=quick.pipeline.settings,
         tuning=tuning,
         scratch=_scratch(out),
         progress=progress,
@@ -38,7 +38,7 @@ def finetuned(
     grounds = contest if contest.is_fair else "Too few mentions are held out to judge it."
     say(f"The fine-tuned encoder is used. {grounds}")
     copy = shutil.copytree(folder, out / folder.name, dirs_exist_ok=True)
-    tuned.detector.encoder.name = str(copy)
+    tuned.pipeline.encoder.name = str(copy)
     return tuned
 
 

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from eventscout.data.corpus import NEW_TYPE, Document
+from eventscout.errors import EventscoutError
 from ls_backend.cli.display import print_table, say, stages, tracked
 from ls_backend.cli.options import AsJson, File, LabelsTag, Model, TextField
 from ls_backend.files.read import read_documents
@@ -17,16 +18,41 @@ commands = typer.Typer()
 
 @commands.command()
 def predict(
-    model: Model, file: File, text_field: TextField = None, labels_tag: LabelsTag = None
+    model: Model,
+    file: File,
+    for_annotators: Annotated[
+        bool,
+        typer.Option(
+            "--for-annotators",
+            help="What Label Studio would show: the fewest edits, not the best F1.",
+        ),
+    ] = False,
+    given_triggers: Annotated[
+        bool,
+        typer.Option("--given-triggers", help="Keep the file's events, and find their arguments."),
+    ] = False,
+    text_field: TextField = None,
+    labels_tag: LabelsTag = None,
 ) -> None:
-    """Pre-label a file: one corpus line for each of its texts.
+    """Extract events with their arguments: one corpus line for each text of a file.
 
     Example: `eventscout predict my-model news.txt > predicted.jsonl`
     """
     documents = read_documents(file, text_field=text_field, labels_tag=labels_tag)
-    from eventscout.storage import load_detector
+    if given_triggers and not any(document.events for document in documents):
+        raise EventscoutError(
+            f"{file} has no event: give labelled texts, or drop --given-triggers."
+        )
+    from eventscout.storage import load_pipeline
 
-    predicted = load_detector(model).predict(document.text for document in documents)
+    pipeline = load_pipeline(model)
+    if given_triggers and not pipeline.roles:
+        raise EventscoutError(f"{model} knows no roles: train it on events that have arguments.")
+    predicted = (
+        pipeline.with_arguments(documents, for_annotators=for_annotators)
+        if given_triggers
+        else pipeline.predict((d.text for d in documents), for_annotators=for_annotators)
+    )
     for document, events in zip(
         documents, tracked(predicted, "predicting", len(documents)), strict=True
     ):
@@ -58,17 +84,17 @@ def discover(
     Example: `eventscout discover my-model news.txt --clusters 10`
     """
     documents = read_documents(file, text_field=text_field, labels_tag=labels_tag)
+    from eventscout import discovery
     from eventscout.data.cluster import Quote
-    from eventscout.induction import discovery
-    from eventscout.storage import load_detector
+    from eventscout.storage import load_pipeline
 
     with stages() as progress:
         progress("finding clusters", 0, 1)
-        detector = load_detector(model)
+        pipeline = load_pipeline(model)
         listing = (
-            discovery.assign_marked(detector, documents, clusters)
+            discovery.assign_marked(pipeline, documents, clusters)
             if marked
-            else discovery.discover(detector, documents)[:clusters]
+            else discovery.discover(pipeline, documents)[:clusters]
         )
     rows = []
     for cluster, mentions in listing:
@@ -116,10 +142,12 @@ def select(
         say(f"Every line of {file} is labelled, so its labels are ignored.")
         pool, done = documents, []
     from eventscout import selection
-    from eventscout.storage import load_detector
+    from eventscout.storage import load_pipeline
 
     texts = [document.text for document in pool]
-    doubts = tracked((r.doubts for r in load_detector(model).read(texts)), "scoring", len(texts))
+    doubts = tracked(
+        (r.uncertainty for r in load_pipeline(model).analyse(texts)), "scoring", len(texts)
+    )
     for index in selection.select(texts, doubts, count, done=done):
         print(pool[index].to_line())
 
@@ -132,7 +160,7 @@ def evaluate(
     text_field: TextField = None,
     labels_tag: LabelsTag = None,
 ) -> None:
-    """Score predicted spans against gold ones. `New type` spans are not scored.
+    """Score predicted triggers and roles against gold ones. `New type` spans are not scored.
 
     Example: `eventscout evaluate test.jsonl predicted.jsonl`
     """
@@ -143,22 +171,26 @@ def evaluate(
         for path in (gold, predicted)
     ]
     report = evaluation.evaluate(evaluation.pair_up(*sides))
-    totals = {"identification": report.identification, "classification": report.classification}
+    totals = {
+        "identification": report.identification,
+        "classification": report.classification,
+        "overlap": report.overlap,
+    } | ({"roles": report.roles} if report.by_role else {})
     if as_json:
 
-        def figures(c: evaluation.Counts) -> dict[str, float]:
-            return asdict(c) | {"precision": c.precision, "recall": c.recall, "f1": c.f1}
+        def figures(counts: dict[str, evaluation.Counts]) -> dict[str, object]:
+            return {
+                name: asdict(c) | {"precision": c.precision, "recall": c.recall, "f1": c.f1}
+                for name, c in counts.items()
+            }
 
-        types = {name: figures(counts) for name, counts in report.by_type.items()}
-        print(
-            json.dumps(
-                {name: figures(counts) for name, counts in totals.items()} | {"types": types}
-            )
-        )
+        parts = {"types": figures(report.by_type), "by_role": figures(report.by_role)}
+        print(json.dumps(figures(totals) | parts))
         return
     named = [
         *((name.capitalize(), counts) for name, counts in totals.items()),
         *report.by_type.items(),
+        *((f"Role {name}", counts) for name, counts in report.by_role.items()),
     ]
     print_table(
         ("", "P", "R", "F1", "Gold"),

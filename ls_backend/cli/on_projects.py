@@ -8,11 +8,12 @@ from typing import Annotated, Literal
 
 import typer
 
+from eventscout.data.schema import Schema
 from eventscout.errors import EventscoutError
-from eventscout.projection.parser import HOW_TO_GET_ROLES, has_parser
 from ls_backend.cli.display import say, stages
-from ls_backend.cli.options import File, LabelsTag, TextField
+from ls_backend.cli.options import File, Labels, LabelsTag, TextField
 from ls_backend.files.read import read_documents
+from ls_backend.files.schema import read_schema
 from ls_backend.logs import start_logging
 from ls_backend.settings import DEFAULT_PORT, load_settings
 
@@ -24,6 +25,7 @@ Project = Annotated[int, typer.Argument(min=1, help="The number in the project's
 @commands.command()
 def demo(
     data: Annotated[Path | None, typer.Option(help="Your own texts, labelled or not.")] = None,
+    labels: Labels = None,
     folder: Annotated[
         Path | None,
         typer.Option(help="Where the demo keeps its work.", show_default="MODEL_DIR/demo"),
@@ -35,7 +37,9 @@ def demo(
 ) -> None:
     """Start Label Studio and the backend on this machine, with a project ready to label.
 
-    Ctrl-C stops both, and a second run resumes. Example: `eventscout demo --data news.jsonl`
+    Ctrl-C stops both, and a second run resumes.
+
+    Example: `eventscout demo --data news.txt --labels schema.json`
     """
     from ls_backend.demo.corpus import built_in
     from ls_backend.demo.run import run_demo
@@ -44,7 +48,10 @@ def demo(
         read_documents(data, text_field=text_field, labels_tag=labels_tag) if data else built_in()
     )
     folder = (folder or load_settings().model_dir / "demo").resolve()
-    run_demo(documents, data.name if data else "Eventscout demo", folder, port, backend_port)
+    schema = read_schema(labels) if labels else Schema()
+    run_demo(
+        documents, schema, data.name if data else "Eventscout demo", folder, port, backend_port
+    )
 
 
 @commands.command()
@@ -101,6 +108,7 @@ def worker(
 @commands.command()
 def connect(
     project: Project,
+    labels: Labels = None,
     labels_tag: LabelsTag = None,
     roles: Annotated[
         bool, typer.Option("--roles", help="Add labels for arguments, such as Agent and Place.")
@@ -110,11 +118,12 @@ def connect(
 ) -> None:
     """Wire a project to the running backend. Running it again changes nothing.
 
-    Example: `eventscout connect 1`
+    Example: `eventscout connect 1 --labels schema.json`
     """
     from ls_backend.studio.wiring import Wiring
 
-    wiring = Wiring(load_settings(), project, labels_tag, roles=roles)
+    schema = read_schema(labels) if labels else None
+    wiring = Wiring(load_settings(), project, labels_tag, roles=roles, schema=schema)
     broken = [link for link in wiring.links() if link.change]
     if not roles and not wiring.has_roles():
         print(f"To label roles as well, run `eventscout connect {project} --roles`.")
@@ -126,8 +135,6 @@ def connect(
         return
     wiring.mend(broken)
     print(f"Connected. `eventscout doctor {project}` shows how its rounds go.")
-    if roles and not has_parser():
-        print(HOW_TO_GET_ROLES)
     print(f"The workbench is at {wiring.workbench_url}")
 
 

@@ -14,3 +14,10 @@ TextField = Annotated[str | None, typer.Option(help="The field that holds the te
 LabelsTag = Annotated[
     str | None, typer.Option(help="The Labels tag of the event types, if unclear.")
 ]
+Labels = Annotated[
+    Path | None,
+    typer.Option(
+        help="A schema: JSON with definitions, examples and roles; a CSV or TSV of names and "
+        "definitions; or one name a line."
+    ),
+]

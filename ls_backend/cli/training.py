@@ -6,13 +6,15 @@ from typing import Annotated
 
 import typer
 
-from eventscout.data.corpus import NEW_TYPE, Document
-from eventscout.data.names import name_key
+from eventscout.data.corpus import Document, types_in
+from eventscout.data.metrics import FEWEST_HELD_OUT, evaluate
+from eventscout.data.schema import Schema
 from eventscout.errors import EventscoutError
 from eventscout.settings import DEFAULT_ENCODER, PRESETS, PresetName
 from ls_backend.cli.display import say, stages
-from ls_backend.cli.options import LabelsTag, TextField
-from ls_backend.files.read import read_documents, read_names
+from ls_backend.cli.options import Labels, LabelsTag, TextField
+from ls_backend.files.read import read_documents
+from ls_backend.files.schema import read_schema
 
 commands = typer.Typer()
 
@@ -24,13 +26,21 @@ def train(
     ],
     out: Annotated[Path, typer.Option(help="The model folder to write.")],
     pool: Annotated[Path | None, typer.Option(help="More texts; their events are ignored.")] = None,
-    labels: Annotated[Path | None, typer.Option(help="More type names, one a line.")] = None,
+    labels: Labels = None,
+    language: Annotated[
+        str | None,
+        typer.Option(
+            envvar="EVENTSCOUT_LANGUAGE",
+            help="A code such as de, or several with commas.",
+            show_default="found from the texts",
+        ),
+    ] = None,
     encoder: Annotated[
         str | None,
         typer.Option(
             envvar="EVENTSCOUT_ENCODER",
             help="A Hugging Face name or folder.",
-            show_default=DEFAULT_ENCODER,
+            show_default="by the language",
         ),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
@@ -54,36 +64,41 @@ def train(
         documents += [
             Document(text=d.text) for d in read_documents(pool, **options) if d.text not in known
         ]
-    names = read_names(labels) if labels else []
+    schema = (read_schema(labels) if labels else Schema()).covering(types_in(documents))
     if not any(document.text.strip() for document in documents):
         raise EventscoutError("There is no text to train on: give a file that holds some.")
 
     from eventscout.features.encoder import Encoder
-    from eventscout.storage import check_destination, save_detector
-    from eventscout.training import trainer
+    from eventscout.features.language import encoder_for, languages_in
+    from eventscout.storage import check_destination, save_pipeline
+    from eventscout.training import round as training
     from ls_backend.cli import finetuning
 
     check_destination(out)
-    types = trainer.types_in(documents)
-    used = {name_key(name) for name in (*types, NEW_TYPE)}
-    types = [
-        *{name_key(name): name for name in names if name_key(name) not in used}.values(),
-        *types,
-    ]
-    chosen = PRESETS[preset]
-    encoder = encoder or chosen.encoder or DEFAULT_ENCODER
-    settings = replace(chosen.settings, seed=seed)
+    chosen, languages = PRESETS[preset], languages_in((d.text for d in documents), language)
+    encoder = encoder or chosen.encoder or encoder_for(languages)
+    if encoder == DEFAULT_ENCODER != encoder_for(languages):
+        say(f"The texts are in {', '.join(languages)}, and {encoder} reads English only.")
     with stages() as progress:
-        trained = trainer.train(
-            documents, Encoder(encoder, {}), types=types, settings=settings, progress=progress
+        trained = training.train(
+            documents,
+            Encoder(encoder, {}),
+            schema=schema,
+            languages=languages,
+            settings=replace(chosen.settings, seed=seed),
+            progress=progress,
         )
         if finetune or preset != "default":
             trained = finetuning.finetuned(trained, documents, chosen.tuning, out, progress)
-    save_detector(trained.detector, out)
-    finetuning.remove_leftovers(out, Path(trained.detector.encoder.name))
-    labelled = sum(d.events is not None for d in documents)
-    clusters = len(trained.detector.clusters)
+    pipeline = trained.pipeline
+    save_pipeline(pipeline, out)
+    finetuning.remove_leftovers(out, Path(pipeline.encoder.name))
+    labelled = sum(training.reviewed(d).events is not None for d in documents)
     say(
-        f"Wrote {out}: {len(types)} types and {clusters} clusters, from {labelled} labelled "
-        f"texts and {len(documents) - labelled} in the pool."
+        f"Wrote {out}: {len(schema.types)} types and {len(pipeline.clusters)} clusters, from "
+        f"{labelled} labelled texts and {len(documents) - labelled} in the pool. "
+        f"Language: {', '.join(languages)}. Encoder: {encoder}."
     )
+    report = evaluate(trained.cross_validated).classification
+    if report.gold >= FEWEST_HELD_OUT:
+        say(f"Cross-validated trigger F1 is {report.f1:.1f}, on {report.gold:,} mentions.")

@@ -7,10 +7,12 @@ from itertools import cycle
 from xml.sax.saxutils import quoteattr
 
 from eventscout.data.corpus import NEW_TYPE, Document
-from eventscout.data.names import check_name
+from eventscout.data.names import label_for
+from eventscout.data.schema import Schema
 from ls_backend.importing.upload import import_documents
 from ls_backend.studio.client import Studio
 from ls_backend.studio.config_edits import COLOURS, with_new_type
+from ls_backend.studio.schema import with_schema
 
 
 def config_for(types: Sequence[str]) -> str:
@@ -30,6 +32,7 @@ def find_or_create(
     title: str,
     documents: Sequence[Document],
     say: Callable[[str], None] = lambda _: None,
+    schema: Schema | None = None,
 ) -> int:
     """The project of these documents. An import that was cut short is resumed."""
     digest = hashlib.blake2b("\n".join(d.to_line() for d in documents).encode(), digest_size=6)
@@ -38,7 +41,9 @@ def find_or_create(
     project = next((p for p in projects if (p["description"] or "").startswith(mark)), None)
     counts = Counter(e.type for d in documents for e in d.events or () if e.type != NEW_TYPE)
     if project is None:
-        xml = with_new_type(config_for([check_name(name) for name, _ in counts.most_common()]))
+        schema = schema or Schema()
+        names = schema.covering(name for name, _ in counts.most_common()).names
+        xml = with_schema(with_new_type(config_for(list(map(label_for, names)))), schema)
         fields = {"title": title[:50], "description": f"{mark} Importing.", "label_config": xml}
         project = studio.call("POST", "projects/", fields)
     if project["description"] != mark:

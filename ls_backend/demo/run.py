@@ -10,13 +10,15 @@ from shlex import quote
 from pydantic import SecretStr
 
 from eventscout.data.corpus import Document
+from eventscout.data.schema import Schema
 from eventscout.errors import EventscoutError
 from ls_backend.cli.display import say, stages
 from ls_backend.credentials import stored_secret
 from ls_backend.demo import services
-from ls_backend.demo.project import find_or_create
+from ls_backend.demo.project import config_for, find_or_create
 from ls_backend.settings import Settings
 from ls_backend.studio.client import Studio
+from ls_backend.studio.schema import with_schema
 from ls_backend.studio.wiring import Wiring
 
 
@@ -33,10 +35,18 @@ def demo_settings(folder: Path, port: int, backend_port: int) -> Settings:
 
 
 def run_demo(
-    documents: Sequence[Document], title: str, folder: Path, port: int, backend_port: int
+    documents: Sequence[Document],
+    schema: Schema,
+    title: str,
+    folder: Path,
+    port: int,
+    backend_port: int,
 ) -> None:
     if not any(document.text.strip() for document in documents):
         raise EventscoutError("The file holds no text.")
+    with_schema(
+        config_for([]), schema
+    )  # A name that cannot be a label fails before the long start.
     settings = demo_settings(folder, port, backend_port)
     for name in {"SIGTERM", "SIGHUP", "SIGINT"} & set(dir(signal)):
         signal.signal(getattr(signal, name), signal.default_int_handler)
@@ -49,7 +59,8 @@ def run_demo(
         studio.wait_until_ready()
         backend.wait_until_ready()
         say("Preparing the project.")
-        wiring = Wiring(settings, find_or_create(Studio(settings), title, documents, say))
+        project = find_or_create(Studio(settings), title, documents, say, schema)
+        wiring = Wiring(settings, project, schema=schema)
         wiring.mend([link for link in wiring.links() if link.change])
         _wait_for_first_round(wiring)
         script = _share(settings, folder)

@@ -16,7 +16,7 @@ from eventscout.data.formats.fields import text_field_of
 from eventscout.data.formats.maven import is_article, read_article
 from eventscout.data.formats.source import Record, lines_of, read_text
 from eventscout.data.names import name_key
-from eventscout.errors import EventscoutError
+from eventscout.errors import EventscoutError, problem_in
 from ls_backend.files.flat_export import is_flat_export, read_flat
 from ls_backend.files.studio_export import is_task, read_tasks
 from ls_backend.files.tables import read_table
@@ -46,7 +46,7 @@ def read_documents(
 
 
 def _read(path: Path, text_field: str | None, labels_tag: str | None) -> list[Document]:
-    ending = Path(path.name.lower().removesuffix(".gz")).suffix
+    ending = ending_of(path)
     if path.is_dir() or ending == ".ann":
         return read_brat(path)
     if ending == ".txt":
@@ -58,7 +58,9 @@ def _read(path: Path, text_field: str | None, labels_tag: str | None) -> list[Do
     if ending == ".json":
         records = _items(path)
     elif ending in (".jsonl", ".ndjson"):
-        records = [r._replace(content=_parse(path, r.content, r.number)) for r in lines_of(path)]
+        records = [
+            r._replace(content=parse_json(path, r.content, r.number)) for r in lines_of(path)
+        ]
     else:
         raise EventscoutError(f"{path}: the name must end in {FORMATS}, with or without .gz.")
     if any(is_task(record.content) for record in records):
@@ -68,14 +70,14 @@ def _read(path: Path, text_field: str | None, labels_tag: str | None) -> list[Do
     return _corpus(path, records, text_field)
 
 
-def read_names(path: Path) -> list[str]:
-    return list(dict.fromkeys(line.content.strip() for line in lines_of(path)))
+def ending_of(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def _items(path: Path) -> list[Record]:
     """The items of a JSON list, each with the line on which it starts."""
     content = read_text(path)
-    parsed = _parse(path, content, 1)
+    parsed = parse_json(path, content, 1)
     if not isinstance(parsed, list):
         return [Record(str(path), 1, parsed)]
     records, decoder, at, line, counted = [], json.JSONDecoder(), content.index("[") + 1, 1, 0
@@ -87,7 +89,7 @@ def _items(path: Path) -> list[Record]:
     return records
 
 
-def _parse(path: Path, content: str, first_line: int) -> Any:
+def parse_json(path: Path, content: str, first_line: int) -> Any:
     try:
         parsed = json.loads(content)
         if re.search(r"\\ud[89a-f]", content, re.IGNORECASE):
@@ -140,10 +142,7 @@ def _corpus(path: Path, records: Sequence[Record], text_field: str | None) -> li
         except IndexError:
             raise EventscoutError(f"{place}: a trigger lies outside its sentence.") from None
         except ValidationError as error:
-            problem = error.errors()[0]
-            key = ".".join(map(str, problem["loc"]))
-            message = problem["msg"].removeprefix("Value error, ")
-            raise EventscoutError(f"{place}: {f'{key}: ' if key else ''}{message}.") from None
+            raise EventscoutError(f"{place}: {problem_in(error)}.") from None
     return documents
 
 

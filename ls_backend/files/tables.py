@@ -30,7 +30,7 @@ _QUOTED = re.compile(r'"([^"]|"")*"')
 def read_table(
     path: Path, *, tabs: bool, text_field: str | None, labels_tag: str | None
 ) -> list[Document]:
-    records = _records(_cut(path, tabs=tabs), text_field)
+    records = _records(rows_of(path, tabs=tabs), text_field)
     if not records:
         return []
     if set(COLUMNS) <= set(map(field_key, records[0].content)):
@@ -55,13 +55,15 @@ def read_table(
     ]
 
 
-def _cut(path: Path, *, tabs: bool) -> list[Record]:
-    """The rows, by the separator that the first line has most of."""
+def rows_of(path: Path, *, tabs: bool, by_first_separator: bool = False) -> list[Record]:
+    """Cut at the separator that the first line has most of, or that comes first in it."""
     content, separators = read_text(path), ",;\t|"
     if hint := re.match(r'"?sep=(.)"?(?=[\r\n])', content, re.IGNORECASE):  # Excel's own line.
         content, separators = content[hint.end() :], hint[1]
     lines = [line for line in with_plain_breaks(content).split("\n") if line.strip()] or [""]
     header = re.sub('"[^"]*"', "", lines[0])
+    if by_first_separator:
+        separators = next((own for own in header if own in separators), separators)
     separator = "\t" if tabs and "\t" in header else max(separators, key=header.count)
     if separator not in header:
         separator = "\x1f"  # A single column, whose texts nothing must cut.

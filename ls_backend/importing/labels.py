@@ -1,11 +1,10 @@
 """The labels that a project's config must gain before it can hold a file's annotations."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import reduce
 
 from eventscout.data.corpus import NEW_TYPE, Event
-from eventscout.data.names import check_name
-from eventscout.errors import EventscoutError
+from eventscout.data.names import label_for
 from ls_backend.studio.config import parse_config
 from ls_backend.studio.config_edits import with_label, with_new_type, with_role_label
 from ls_backend.studio.roles import span_label
@@ -20,24 +19,15 @@ def with_labels_for(xml: str, events: Sequence[Event]) -> tuple[str, list[str]]:
         for name in dict.fromkeys(event.type for event in events)
         if not (config.stored(name) or config.label_like(name) or name in config.labels)
     ]
-    types = _checked("type", types)
+    types = list(map(label_for, types))
     known = {name for labels in config.argument_labels.values() for name in labels.values()}
     needed = (span_label(argument, config) for event in events for argument in event.arguments)
     roles = [name for name in dict.fromkeys(needed) if name not in known]
-    _checked("role", roles)
+    for name in roles:
+        label_for(name, "role")
     needs_wiring = any(event.type == NEW_TYPE for event in events) and wired != xml
     if not (types or roles or needs_wiring):
         return xml, []
     added = [*types, *(f"the role {name}" for name in roles)]
     added += [f"{NEW_TYPE} with its naming box"] * (wired != xml)
     return reduce(with_role_label, roles, reduce(with_label, types, wired)), added
-
-
-def _checked(kind: str, names: Iterable[str]) -> list[str]:
-    checked = []
-    for name in names:
-        try:
-            checked.append(check_name(name))
-        except EventscoutError as error:
-            raise EventscoutError(f"The {kind} {name!r} cannot be a label. {error}") from None
-    return checked

@@ -19,7 +19,7 @@ def as_submitted(documents: Sequence[Document]) -> list[Document]:
     is_predicted = any(event.score is not None and not event.seed for event in events)
 
     def stands(document: Document) -> bool:
-        confirmed = all(event.weight == 1 and not event.seed for event in document.events or ())
+        confirmed = all(event.is_confirmed for event in document.events or ())
         return document.is_annotated and confirmed and not (document.disputed or is_predicted)
 
     return [d if stands(d) else d.model_copy(update={"events": None}) for d in documents]

@@ -27,25 +27,10 @@ from sqlalchemy import (
 from sqlalchemy.exc import DatabaseError
 
 from eventscout.data.cluster import Cluster
+from eventscout.data.corpus import Mention
 
 REVIEW_SECONDS = 4 * 3600
 """A round is kept this long after a person opens it, so that they act on what they saw."""
-
-
-class Mention(NamedTuple):
-    task: int
-    start: int
-    end: int
-    words: str
-    trigger: str = ""
-    type: str = ""
-    cluster: int | None = None
-    score: float = 0
-    centrality: float = 0
-
-    @property
-    def key(self) -> str:
-        return span_key(self.task, self.start, self.end)
 
 
 class Finding(NamedTuple):
@@ -68,10 +53,6 @@ class Finding(NamedTuple):
         return Mention(self.task, self.start, self.end, self.words, score=self.score)
 
 
-def span_key(task: int, start: int, end: int) -> str:
-    return f"{task}:{start}:{end}"
-
-
 @dataclass
 class Contents:
     mentions: list[Mention] = field(default_factory=list)
@@ -79,17 +60,18 @@ class Contents:
     facts: dict[str, Any] = field(default_factory=dict)
 
 
-def _table(name: str, row: type) -> Table:
-    kinds = {str: String, float: Float}
-    return Table(
-        name,
-        _metadata,
-        *(Column(key, kinds.get(kind, Integer)) for key, kind in row.__annotations__.items()),
+def _table(name: str, row: type, columns: Sequence[str]) -> Table:
+    """`columns` name the first of the row's fields."""
+    kinds, pairs = (
+        {str: String, float: Float},
+        zip(columns, row.__annotations__.values(), strict=False),
     )
+    return Table(name, _metadata, *(Column(key, kinds.get(kind, Integer)) for key, kind in pairs))
 
 
 _metadata = MetaData()
-_mentions, _findings = _table("mentions", Mention), _table("findings", Finding)
+_mentions = _table("mentions", Mention, ("task", *Mention._fields[1:-1]))
+_findings = _table("findings", Finding, Finding._fields)
 _facts = Table(
     "facts", _metadata, Column("name", String, primary_key=True), Column("value", String)
 )
@@ -117,7 +99,7 @@ class RoundIndex:
         engine = _engine(scratch)
         _metadata.create_all(engine)
         rows = {
-            _mentions: [mention._asdict() for mention in contents.mentions],
+            _mentions: [dict(zip(_mentions.c.keys(), m, strict=False)) for m in contents.mentions],
             _findings: [finding._asdict() for finding in contents.findings],
             _facts: [{"name": name, "value": json.dumps(v)} for name, v in contents.facts.items()],
         }

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from eventscout.data.corpus import NEW_TYPE, Document, Event, Span
-from eventscout.pipeline import Reading
+from eventscout.features.batch import Prediction
 from ls_backend.project.index import Finding
 from ls_backend.project.tasks import Task
 from ls_backend.studio.config import Config
@@ -12,7 +12,11 @@ CONFIDENT = 0.7
 
 
 def findings_in(
-    task: Task, document: Document, reading: Reading, config: Config, well_known: Collection[str]
+    task: Task,
+    document: Document,
+    prediction: Prediction,
+    config: Config,
+    well_known: Collection[str],
 ) -> Iterator[Finding]:
     def finding(kind: str, span: Span, name: str, given: str, score: float) -> Finding:
         words = task.text[span.start : span.end]
@@ -21,7 +25,7 @@ def findings_in(
     opinions = [[r.event for r in own.regions(task.text, config)] for own in task.submitted]
     submitted = {event.key for events in opinions for event in events}
     marked = [event for event in document.events or () if event.key in submitted]
-    for event in _suggestions(document, reading, submitted):
+    for event in _suggestions(document, prediction, submitted):
         there = [own.type for own in marked if own.overlaps(event)]
         if event.type in there or any(map(event.overlaps, document.disputed)):
             continue
@@ -31,22 +35,22 @@ def findings_in(
         elif set(there) <= {NEW_TYPE} and not any(map(event.overlaps, document.rejected)):
             yield finding("missing", event, event.type, "", event.score or 0)
     for event in marked:
-        if event.type in well_known and not any(map(event.overlaps, reading.possible)):
+        if event.type in well_known and not any(map(event.overlaps, prediction.possible)):
             yield finding("doubted", event, "", event.type, CONFIDENT)
     for span in document.disputed:
         yield finding("disputed", span, "", ", ".join(_view(own, span) for own in opinions), 0)
 
 
 def _suggestions(
-    document: Document, reading: Reading, submitted: Collection[object]
+    document: Document, prediction: Prediction, submitted: Collection[object]
 ) -> list[Event]:
     """The model's guesses, and the verdicts that a lead confirmed but that no annotation holds."""
     confirmed = [
         event.model_copy(update={"score": 1})
         for event in document.events or ()
-        if event.weight == 1 and event.key not in submitted
+        if event.is_confirmed and event.key not in submitted
     ]
-    return confirmed + [e for e in reading.guessed if not any(map(e.overlaps, confirmed))]
+    return confirmed + [e for e in prediction.uncorrected if not any(map(e.overlaps, confirmed))]
 
 
 def _view(events: Sequence[Event], span: Span) -> str:

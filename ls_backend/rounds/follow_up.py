@@ -31,13 +31,13 @@ def follow_up(workspace: Workspace, snapshot: Snapshot, progress: StageProgress)
         made = [path.stat().st_mtime for path in index.folder.parent.glob(f"*/{projections.FILE}")]
         report = yielding if time.time() - max(made, default=0) < STALE_SECONDS else progress
         report("finding neighbours", 0, 1)
-        projected = projections.project_labels(workspace, snapshot.documents, report)
+        projected = projections.project_labels(workspace, snapshot, report)
         projections.store_projections(index.folder, snapshot.documents, projected)
 
     if index.fact("unread", 0) and not index.is_under_review("clusters"):
         served = backend.served(workspace.project)
         assert served
-        scores = score(served.detector, snapshot, workspace.config, partial(yielding, "surveying"))
+        scores = score(served.pipeline, snapshot, workspace.config, partial(yielding, "surveying"))
         workspace.update(queue=scores.order)
         # Whoever has opened one of its clusters meanwhile must act on what they saw.
         if not index.is_under_review("clusters"):

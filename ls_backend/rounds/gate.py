@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass
 from eventscout.data.corpus import Document
 from eventscout.data.metrics import FEWEST_HELD_OUT, Pair, evaluate, is_clearly_worse
 from eventscout.errors import EventscoutError
-from eventscout.pipeline import Detector
-from eventscout.storage import load_detector
-from eventscout.training.trainer import Trained
+from eventscout.pipeline import Pipeline
+from eventscout.storage import load_pipeline
+from eventscout.training.round import Trained
 from ls_backend.project.workspace import Workspace
 from ls_backend.rounds.reading import Snapshot
 from ls_backend.store.tables import Round
@@ -21,23 +21,23 @@ class Judgement:
 
 
 def judge(workspace: Workspace, snapshot: Snapshot, trained: Trained) -> Judgement:
-    """Compare trials, because a published model has learnt from the held-out tasks too."""
-    new = _predict(trained.trial, trained.held_out)
-    report = evaluate(new)
-    figures = asdict(report) | {
+    """Compare validation models, since a published one has learnt from the held-out tasks too."""
+    figures = asdict(evaluate(trained.cross_validated)) | {
         "annotated": snapshot.annotated,
         "encoder": snapshot.tuned_encoder,
         "tasks": len(snapshot.documents),
-        "projections": trained.projections,
+        "languages": snapshot.languages,
     }
     if not is_sound(workspace):
         return Judgement(figures)
-    if workspace.project.held == snapshot.types:
+    if workspace.project.held == snapshot.schema.names:
         return Judgement(figures, f"Round {workspace.project.published} is held after a rollback.")
-    previous = _published_trial(workspace, snapshot)
+    held_out = [document for document, _ in trained.held_out]
+    new, previous = _predict(trained.validation, held_out), _validation_model(workspace, snapshot)
+    report = evaluate(new)
     if previous is None or report.classification.gold < FEWEST_HELD_OUT:
         return Judgement(figures)
-    old = _predict(previous, trained.held_out)
+    old = _predict(previous, held_out)
     if not is_clearly_worse(new, old):
         return Judgement(figures)
     return Judgement(
@@ -53,28 +53,28 @@ def is_sound(workspace: Workspace) -> bool:
     if workspace.project.published is None or workspace.index().fact("clusters", None) is None:
         return False
     try:
-        load_detector(workspace.index().folder / "model", workspace.backend.encoder)
+        load_pipeline(workspace.index().folder / "model", workspace.backend.encoder)
     except EventscoutError:
         return False
     return True
 
 
-def _published_trial(workspace: Workspace, snapshot: Snapshot) -> Detector | None:
-    """None if there is nothing to compare with, as after a promotion."""
+def _validation_model(workspace: Workspace, snapshot: Snapshot) -> Pipeline | None:
+    """The published round's. None if there is nothing to compare with, as after a promotion."""
     backend, project = workspace.backend, workspace.project
     assert project.published
     with backend.store() as session:
         published = session.get_one(Round, (project.id, project.published))
     untuned = published.figures.get("encoder") and not snapshot.tuned_encoder
-    if published.schema != snapshot.schema or untuned:
+    if published.schema != snapshot.signature or untuned:
         return None
     try:
-        return load_detector(
-            backend.round_folder(project, project.published) / "trial", backend.encoder
+        return load_pipeline(
+            backend.round_folder(project, project.published) / "validation", backend.encoder
         )
     except EventscoutError:
         return None
 
 
-def _predict(detector: Detector, documents: list[Document]) -> list[Pair]:
-    return list(zip(documents, detector.predict(d.text for d in documents), strict=True))
+def _predict(pipeline: Pipeline, documents: list[Document]) -> list[Pair]:
+    return list(zip(documents, pipeline.predict(d.text for d in documents), strict=True))

@@ -1,15 +1,14 @@
-"""A project's projections: made after a round, kept beside it, and offered to the next."""
+"""A project's projections: made after a round, and kept beside it for a lead to review."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter
 
-from eventscout.data.corpus import Document, Event, exact_hash
+from eventscout.data.corpus import Document, Event, Mention, exact_hash
 from eventscout.hooks import StageProgress
-from ls_backend.project.index import Mention
 from ls_backend.project.workspace import Workspace
+from ls_backend.rounds.reading import Snapshot
 
 FILE = "projections.json"
 
@@ -37,7 +36,7 @@ def digest_of(seed_text: str, text: str) -> int:
 
 def project_labels(
     workspace: Workspace,
-    documents: Sequence[Document],
+    snapshot: Snapshot,
     progress: StageProgress,
     neighbours: int = 2,
 ) -> list[Document]:
@@ -46,13 +45,15 @@ def project_labels(
     from eventscout.projection.settings import Expansion
 
     backend, types = workspace.backend, set(workspace.config.types)
+    documents = snapshot.documents
     projected = expand(
         [document for document in documents if document.is_annotated],
         [document for document in documents if not document.is_annotated],
-        backend.encoder(),
+        backend.encoder(backend.base_encoder(workspace.project)),
         backend.parser,
         Expansion(neighbours=neighbours),
         progress,
+        snapshot.languages,
     )
     kept = ([e for e in d.events or () if e.type in types] for d in projected)
     return [
@@ -95,27 +96,3 @@ def projections_of(workspace: Workspace, number: int) -> list[Projection]:
         return _LIST.validate_json((workspace.index(number).folder / FILE).read_bytes())
     except (OSError, ValueError):
         return []
-
-
-def with_projections(
-    documents: Sequence[Document], projections: Sequence[Projection]
-) -> list[Document]:
-    """Add those whose seed still stands, and whose place nobody has judged since."""
-    by_id, added = {document.id: document for document in documents}, defaultdict(list)
-    for own in projections:
-        source, target = by_id.get(own.seed_task), by_id.get(own.task)
-        if (
-            source
-            and target
-            and not target.is_annotated
-            and digest_of(source.text, target.text) == own.digest
-            and any(event.key == own.seed.key for event in source.events or ())
-            and not any(map(own.event.overlaps, (*(target.events or ()), *target.rejected)))
-        ):
-            added[target.id].append(own.event)
-    return [
-        d.model_copy(update={"events": [*(d.events or ()), *added[d.id]], "complete_for": []})
-        if d.id in added
-        else d
-        for d in documents
-    ]

@@ -7,17 +7,24 @@ from functools import cached_property
 from sqlalchemy import func, select
 
 from eventscout.data.corpus import Document
+from eventscout.data.schema import Schema
+from eventscout.features.language import LEAST_SHARE, encoder_for, languages_in
 from eventscout.hooks import Progress
+from eventscout.settings import DEFAULT_ENCODER, Settings
 from ls_backend.project.tasks import Task
 from ls_backend.project.workspace import Workspace
 from ls_backend.schema.actions import settle_actions
 from ls_backend.schema.history import actions_of
 from ls_backend.schema.typed import record_typed_actions
 from ls_backend.store.tables import ABSORBING, IN_FORCE, Action, Round, Start
+from ls_backend.studio.schema import new_type_share, schema_of
 from ls_backend.teaching.completeness import record_types
 from ls_backend.teaching.documents import documents_of
 from ls_backend.teaching.starts import record_starts
 from ls_backend.teaching.verdicts import verdicts_by_task
+
+UNREADABLE_SHARE = 0.1
+"""A project that has a model leaves the English encoder once this much text is not English."""
 
 
 @dataclass
@@ -25,14 +32,16 @@ class Snapshot:
     tasks: list[Task]
     documents: list[Document]
     """One for each task that has a text."""
-    types: list[str]
+    schema: Schema
+    languages: tuple[str, ...]
     starts: dict[int, Start]
-    schema: str
-    """Changes with the types, the actions in force and the encoder."""
+    signature: str
+    """Changes with the types, the actions in force, the encoder and the languages."""
     actions: list[Action] = field(default_factory=list)
     tuned_encoder: str | None = None
     last_round: int = 0
     """The newest round when this was read. One that is recorded later knows more."""
+    settings: Settings = field(default_factory=Settings)
 
     @cached_property
     def annotated(self) -> int:
@@ -65,7 +74,8 @@ class Snapshot:
     @cached_property
     def fingerprint(self) -> str:
         digest = hashlib.blake2b(
-            f"{self.schema}{self.tuned_encoder or ''}".encode(), digest_size=16
+            f"{self.signature}{self.schema!r}{self.settings}{self.tuned_encoder}".encode(),
+            digest_size=16,
         )
         for document in self.documents:
             digest.update(document.to_line().encode())
@@ -115,19 +125,37 @@ def _snapshot(workspace: Workspace, tasks: list[Task]) -> Snapshot:
         for a in actions
         if a.state in IN_FORCE and a.kind not in ("name", "add", "review", "rollback")
     ]
-    schema = repr((list(since), shaping, backend.settings.eventscout_encoder)).encode()
-    digest = hashlib.blake2b(schema).hexdigest()[:32]
-    tuned = backend.tuned_encoder(workspace.project)
+    languages = _languages(workspace, documents)
+    basis = list(since), shaping, backend.base_encoder(workspace.project), sorted(languages)
+    digest = hashlib.blake2b(repr(basis).encode()).hexdigest()[:32]
+    tuned, share = backend.tuned_encoder(workspace.project), new_type_share(workspace.config)
     return Snapshot(
         tasks,
         documents,
-        list(since),
+        schema_of(workspace.config),
+        languages,
         starts,
         digest,
         actions,
         tuned.name if tuned else None,
         last_round(workspace),
+        Settings() if share is None else Settings(new_type_share=share),
     )
+
+
+def _languages(workspace: Workspace, documents: list[Document]) -> tuple[str, ...]:
+    """The project takes the encoder for them, unless the one that it has can read its texts."""
+    settings, project = workspace.backend.settings, workspace.project
+    is_settled = project.published and workspace.backend.base_encoder(project) == DEFAULT_ENCODER
+    languages = languages_in(
+        (document.text for document in documents),
+        settings.eventscout_language,
+        least_share=UNREADABLE_SHARE if is_settled else LEAST_SHARE,
+    )
+    wanted, current = encoder_for(languages), project.tuning.get("for_language", DEFAULT_ENCODER)
+    if wanted != current and (current == DEFAULT_ENCODER or settings.eventscout_language):
+        workspace.update_tuning(for_language=wanted)
+    return languages
 
 
 def last_round(workspace: Workspace) -> int:

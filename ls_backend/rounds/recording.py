@@ -5,8 +5,8 @@ import shutil
 
 from sqlalchemy import select
 
-from eventscout.storage import save_detector
-from eventscout.training.trainer import Trained
+from eventscout.storage import save_pipeline
+from eventscout.training.round import Trained
 from ls_backend.project.workspace import Workspace
 from ls_backend.rounds.gate import Judgement
 from ls_backend.rounds.reading import Snapshot, last_round
@@ -31,8 +31,8 @@ def record_round(
     index = workspace.index(number)
     shutil.rmtree(index.folder, ignore_errors=True)
     if not judgement.withheld:
-        save_detector(trained.detector, index.folder / "model", home=home)
-        save_detector(trained.trial, index.folder / "trial", home=home)
+        save_pipeline(trained.pipeline, index.folder / "model", home=home)
+        save_pipeline(trained.validation, index.folder / "validation", home=home)
         index.write(scores.contents)
     with workspace.decision_lock, store.begin() as session:
         now, then = (
@@ -45,7 +45,7 @@ def record_round(
                 project_id=project_id,
                 number=number,
                 fingerprint=snapshot.fingerprint,
-                schema=snapshot.schema,
+                schema=snapshot.signature,
                 withheld=judgement.withheld,
                 figures=judgement.figures,
             )
@@ -54,7 +54,7 @@ def record_round(
         project.queue = scores.order
         if not judgement.withheld:
             project.published, project.held = number, None
-            for cluster in trained.detector.clusters:
+            for cluster in trained.pipeline.clusters:
                 description = cluster.model_dump(mode="json")
                 session.merge(
                     ClusterRecord(

@@ -7,11 +7,10 @@ from sqlalchemy import func, select
 
 from eventscout.data.cluster import Cluster
 from eventscout.hooks import StageProgress
-from eventscout.training.trainer import Trained, train
+from eventscout.training.round import Trained, train
 from ls_backend.backend import Backend
 from ls_backend.jobs.queue import Cancelled, request_round
 from ls_backend.project.workspace import Workspace, ask_about
-from ls_backend.rounds import projections
 from ls_backend.rounds.follow_up import follow_up
 from ls_backend.rounds.gate import is_sound, judge
 from ls_backend.rounds.publishing import publish_queue, withdraw_outdated
@@ -22,8 +21,6 @@ from ls_backend.store.tables import ClusterRecord, Round
 from ls_backend.studio.config import LONGEST_TEXT
 
 CLUSTER_MEMORY_ROUNDS = 50
-FEW_MENTIONS = 1000
-"""With more labelled than this, projections are not worth the trial that tests them."""
 
 
 def run_round(backend: Backend, studio_id: int, *, forced: bool, progress: StageProgress) -> str:
@@ -84,7 +81,7 @@ def _score(
     chosen = trained or workspace.backend.served(workspace.project)
     assert chosen
     sample = sample_of(snapshot, workspace.project.queue)
-    return score(chosen.detector, snapshot, workspace.config, partial(progress, "scoring"), sample)
+    return score(chosen.pipeline, snapshot, workspace.config, partial(progress, "scoring"), sample)
 
 
 def _train(workspace: Workspace, snapshot: Snapshot, progress: StageProgress) -> Trained:
@@ -96,15 +93,12 @@ def _train(workspace: Workspace, snapshot: Snapshot, progress: StageProgress) ->
         free = ClusterRecord.id.not_in(snapshot.absorbed)
         known = session.scalars(select(ClusterRecord.description).where(ours, recent, free)).all()
         highest = session.scalar(select(func.max(ClusterRecord.id)).where(ours))
-    documents = snapshot.documents
-    if sum(len(document.events or ()) for document in documents) <= FEW_MENTIONS:
-        documents = projections.with_projections(
-            documents, projections.newest_projections(workspace)[1]
-        )
     return train(
-        documents,
+        snapshot.documents,
         workspace.backend.encoder_for(project),
-        types=snapshot.types,
+        schema=snapshot.schema,
+        languages=snapshot.languages,
+        settings=snapshot.settings,
         known_clusters=[Cluster(**description) for description in known if description],
         first_free_id=(highest or 0) + 1,
         dismissed=snapshot.dismissed,

@@ -1,17 +1,17 @@
-"""Reading tasks with a round's model: the task order, and what the workbench shows."""
+"""Scoring tasks with a round's model: the task order, and what the workbench shows."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from eventscout.data.corpus import NEW_TYPE, Document, Event, text_hash
+from eventscout.data.corpus import NEW_TYPE, Document, Event, Mention, text_hash
 from eventscout.data.metrics import is_near
+from eventscout.features.batch import Prediction
 from eventscout.hooks import Progress
-from eventscout.pipeline import Detector, Reading
-from eventscout.projection.roles import role_seeds
+from eventscout.pipeline import Pipeline
 from eventscout.selection import select
-from ls_backend.project.index import Contents, Mention
+from ls_backend.project.index import Contents
 from ls_backend.project.tasks import Task
 from ls_backend.rounds.findings import findings_in
 from ls_backend.rounds.reading import Snapshot
@@ -47,7 +47,7 @@ def sample_of(snapshot: Snapshot, queue: Sequence[int]) -> set[int]:
 
 
 def score(
-    detector: Detector,
+    pipeline: Pipeline,
     snapshot: Snapshot,
     config: Config,
     progress: Progress,
@@ -56,29 +56,28 @@ def score(
     readable, documents = [task for task in snapshot.tasks if task.is_readable], snapshot.documents
     pairs = [p for p in zip(readable, documents, strict=True) if only is None or p[0].id in only]
     tasks = [task for task, _ in pairs]
-    labelled = Counter(e.type for d in documents for e in d.events or () if e.weight == 1)
+    labelled = Counter(e.type for d in documents for e in d.events or () if e.is_confirmed)
     well_known = {name for name, count in labelled.items() if count >= WELL_KNOWN}
     contents, pool, doubts, shown, seen = Contents(), [], [], [], list[Mention]()
-    readings = detector.read(task.text for task in tasks)
-    for done, ((task, document), reading) in enumerate(zip(pairs, readings, strict=True)):
+    predictions = pipeline.analyse(task.text for task in tasks)
+    for done, ((task, document), prediction) in enumerate(zip(pairs, predictions, strict=True)):
         progress(done, len(tasks))
-        contents.mentions += _induced(task, document, reading)
+        contents.mentions += _induced(task, document, prediction)
         if document.is_annotated:
-            contents.findings += findings_in(task, document, reading, config, well_known)
+            contents.findings += findings_in(task, document, prediction, config, well_known)
         else:
-            seen += (_mention(task, e) for e in reading.pre_labels if e.type != NEW_TYPE)
+            seen += (_mention(task, e) for e in prediction.events if e.type != NEW_TYPE)
         if not task.annotations:
             pool.append(task)
-            doubts.append(reading.doubts)
-            shown.append({event.type for event in reading.pre_labels})
+            doubts.append(prediction.uncertainty)
+            shown.append({event.type for event in prediction.events})
     contents.mentions += seen[:: len(seen) // SEEN_SAMPLE + 1]
     contents.facts = {
-        "clusters": [cluster.model_dump(mode="json") for cluster in detector.clusters],
-        "types": detector.types,
-        "silent": detector.calibration.silent_types,
+        "clusters": [cluster.model_dump(mode="json") for cluster in pipeline.clusters],
+        "types": pipeline.types,
+        "silent": pipeline.triggers.calibration.silent_types,
         "labelled": labelled,
         "unread": len(readable) - len(tasks),
-        "seeds": [seed.to_line() for seed in role_seeds(documents)],
         **_treatment(snapshot, config),
     }
     done_texts = [task.text for task in tasks if task.annotations]
@@ -119,17 +118,15 @@ def _mention(task: Task, event: Event) -> Mention:
     )
 
 
-def _induced(task: Task, document: Document, reading: Reading) -> Iterator[Mention]:
+def _induced(task: Task, document: Document, prediction: Prediction) -> Iterator[Mention]:
     """Mentions that nobody has settled. One that a person placed is in their chosen cluster."""
-    settled = [e for e in document.events or () if e.type != NEW_TYPE and e.weight == 1]
+    settled = [e for e in document.events or () if e.type != NEW_TYPE and e.is_confirmed]
     deleted = [rejection for rejection in document.rejected if rejection.type == NEW_TYPE]
     placed = {(pin.start, pin.end): pin.cluster for pin in document.pinned}
-    for event, trigger, centrality in reading.induced:
-        if not any(event.overlaps(span) for span in (*settled, *deleted)):
-            cluster = placed.get((event.start, event.end), event.cluster)
-            yield _mention(task, event)._replace(
-                trigger=trigger, centrality=centrality, cluster=cluster
-            )
+    for mention in prediction.induced:
+        if not any(map(mention.span.overlaps, (*settled, *deleted))):
+            cluster = placed.get((mention.start, mention.end), mention.cluster)
+            yield mention._replace(document=task.id, cluster=cluster)
 
 
 def _treatment(snapshot: Snapshot, config: Config) -> dict[str, object]:

@@ -8,12 +8,12 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from eventscout.data.corpus import is_held_out
+from eventscout.data.folds import is_held_out
 from eventscout.data.metrics import FEWEST_HELD_OUT, scorable
 from eventscout.hooks import StageProgress
 from eventscout.settings import PRESETS
 from eventscout.training.finetune import challenge, finetune
-from eventscout.training.trainer import train
+from eventscout.training.round import train
 from ls_backend.backend import Backend
 from ls_backend.jobs.queue import Cancelled, request_round
 from ls_backend.project.workspace import Workspace
@@ -42,18 +42,26 @@ def run_finetune(backend: Backend, studio_id: int, progress: StageProgress) -> s
 
 def _tune(workspace: Workspace, snapshot: Snapshot, scratch: Path, progress: StageProgress) -> str:
     backend, settings = workspace.backend, workspace.backend.settings
-    documents, types = snapshot.documents, snapshot.types
+    documents, base = snapshot.documents, backend.base_encoder(workspace.project)
+    schema, languages = snapshot.schema, snapshot.languages
     preset = PRESETS[settings.eventscout_finetune_preset]
     folder = finetune(
         documents,
-        preset.encoder or settings.eventscout_encoder,
-        types=types,
+        preset.encoder or base,
+        schema=schema,
+        languages=languages,
         settings=preset.settings,
         tuning=preset.tuning,
         scratch=scratch,
         progress=progress,
     )
-    rival = train(documents, backend.encoder_for(workspace.project), types=types, progress=progress)
+    rival = train(
+        documents,
+        backend.encoder_for(workspace.project),
+        schema=schema,
+        languages=languages,
+        progress=progress,
+    )
     _, contest = challenge(rival, backend.encoder(str(folder)), documents, progress)
     if contest.is_won:
         kept = scratch.parent / "encoders" / folder.name
@@ -61,7 +69,7 @@ def _tune(workspace: Workspace, snapshot: Snapshot, scratch: Path, progress: Sta
         with workspace.decision_lock:
             if not kept.exists():
                 folder.rename(kept)
-            workspace.update_tuning(encoder=kept.name, base=settings.eventscout_encoder)
+            workspace.update_tuning(encoder=kept.name, base=base)
         request_round(backend.store, workspace.project.studio_id, delay=0)
     verdict = (
         "won, and rounds now build on it" if contest.is_won else "did not win, and is not used"

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from eventscout.data.cluster import Cluster
-from eventscout.data.corpus import NEW_TYPE, Event
+from eventscout.data.corpus import NEW_TYPE, Event, Mention
 from eventscout.data.names import check_name
 from eventscout.errors import EventscoutError
 from ls_backend.phrasing import count
-from ls_backend.project.index import Mention
 from ls_backend.project.tasks import Task
 from ls_backend.project.workspace import Workspace
 from ls_backend.rounds.projections import Projection
@@ -139,9 +138,9 @@ def plan_additions(workspace: Workspace, name: str, selection: Selection) -> Pla
     config, edits = workspace.config, []
     if name not in config.types or not (selection.kept or selection.dropped):
         raise EventscoutError(f"There is nothing left to add for “{name}”.")
-    tasks = {task.id: task for task in workspace.mirror.tasks(m.task for m in selection.kept)}
+    tasks = {task.id: task for task in workspace.mirror.tasks(m.document for m in selection.kept)}
     for mention in selection.kept:
-        task = tasks.get(mention.task)
+        task = tasks.get(mention.document)
         if task and task.submitted and task.text[mention.start : mention.end] == mention.words:
             edits.append(
                 _addition(task, Event(type=name, start=mention.start, end=mention.end), config)

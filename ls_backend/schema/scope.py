@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Self, TypeVar
 
-from eventscout.data.corpus import NEW_TYPE
+from eventscout.data.corpus import NEW_TYPE, Mention, span_key
 from eventscout.data.names import name_key
-from ls_backend.project.index import Mention, RoundIndex, span_key
+from ls_backend.project.index import RoundIndex
 from ls_backend.project.tasks import Annotation, Task
 from ls_backend.store.tables import Action, Verdict
 from ls_backend.studio.config import Config
@@ -62,7 +62,7 @@ def verdict(
     cluster: int | None = None,
 ) -> Verdict:
     return Verdict(
-        task=mention.task,
+        task=mention.document,
         start=mention.start,
         end=mention.end,
         words=mention.words,

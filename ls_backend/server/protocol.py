@@ -7,7 +7,6 @@ from flask import Blueprint, abort, request
 from pydantic import BaseModel, Field
 from sqlalchemy.exc import SQLAlchemyError
 
-from eventscout.projection.parser import has_parser
 from ls_backend.backend import Backend
 from ls_backend.jobs.queue import request_round
 from ls_backend.jobs.status import status_of
@@ -106,7 +105,7 @@ def protocol(backend: Backend, stocker: Stocker) -> Blueprint:
 
     @routes.get("/status/<int(max=2147483647):studio_id>")
     def status(studio_id: int) -> Json:
-        return {"parser": has_parser(), **status_of(backend, studio_id)}
+        return status_of(backend, studio_id)
 
     return routes
 

@@ -51,6 +51,7 @@ class Project(Base):
     """Whether promotions typed in Label Studio wait for a lead."""
     tuning: Mapped[Json] = mapped_column(default=dict)
     """`encoder`: the fine-tuned one that rounds build on, while the configured one is `base`.
+    `for_language`: the encoder that the texts called for, which holds while none is configured.
     `asked_at`: how many tasks were annotated when a fine-tune was last queued by itself."""
     deleted: Mapped[bool] = mapped_column(default=False)
     """Whether Label Studio no longer has it. What we know is kept, in case it is restored."""

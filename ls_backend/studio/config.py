@@ -39,6 +39,8 @@ class Config:
     options: dict[str, str] = dataclasses.field(default_factory=dict)
     """Its attributes, by their names in lower case."""
     result_type: str = "labels"
+    attributes: dict[str, dict[str, str]] = dataclasses.field(default_factory=dict)
+    """Those of each trigger label, by its name."""
 
     @property
     def by_url(self) -> bool:
@@ -118,6 +120,7 @@ def parse_config(xml: str, control: str | None = None) -> Config:
         target.kind,
         {name.lower(): own for name, own in target.attributes.items()},
         tag.kind.lower(),
+        {label.attributes.get("value", ""): label.attributes for label in tag.find("Label")},
     )
 
 

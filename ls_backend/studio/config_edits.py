@@ -1,6 +1,7 @@
 """Changes to a labelling config. Each leaves every other byte as the project's owner wrote it."""
 
 import re
+from collections.abc import Mapping
 from html import escape
 from importlib.resources import files
 from xml.sax.saxutils import quoteattr
@@ -22,6 +23,8 @@ COLOURS = (
     *("#e5484d", "#3e63dd", "#f76b15", "#30a46c", "#8e4ec6", "#00a2c7"),
     *("#d6409f", "#c9a000", "#ad7f58", "#12a594", "#6e56cf", "#7cb305"),
 )
+_ATTRIBUTE = re.compile(rb"""([^\s=<]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def with_new_type(xml: str, control: str | None = None) -> str:
@@ -106,6 +109,20 @@ def with_label(xml: str, name: str) -> str:
         return xml
     colour = min(COLOURS, key=xml.lower().count)
     return _add_label(xml, config.control, name, colour)
+
+
+def with_attributes(xml: str, control: str, name: str, attributes: Mapping[str, str]) -> str:
+    """On the label of this name. An empty value changes nothing."""
+    for key, value in attributes.items():
+        labels, source = trigger_tag(parse_tags(xml), control).find("Label"), xml.encode()
+        label = next(own for own in labels if own.attributes.get("value") == name)
+        if value and label.attributes.get(key) != value:
+            found = list(_ATTRIBUTE.finditer(source, label.start, label.inner_start))
+            old = next((own.span() for own in found if own[1].decode() == key), None)
+            start, end = old or (found[-1].end(), found[-1].end())
+            written = f"{key}={quoteattr(_NOT_XML.sub(' ', value))}"
+            xml = source[:start].decode() + " " * (not old) + written + source[end:].decode()
+    return xml
 
 
 def without_label(xml: str, name: str) -> str:

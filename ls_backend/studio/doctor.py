@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from eventscout.errors import EventscoutError
-from eventscout.projection.parser import HOW_TO_GET_ROLES
 from ls_backend.settings import Settings
 from ls_backend.studio.regions import Json
 from ls_backend.studio.wiring import Wiring
@@ -26,11 +25,6 @@ def examine(settings: Settings, project: int) -> Iterator[Finding]:
         yield True, "The backend accepts these credentials"
         if status["round"] or not any(link.change for link in links):
             yield _rounds(status)
-        if wiring.has_roles():
-            yield (
-                status["parser"],
-                "Roles are pre-labelled" if status["parser"] else HOW_TO_GET_ROLES,
-            )
     except EventscoutError as error:
         yield False, str(error)
 

@@ -6,6 +6,7 @@
 import base64
 import difflib
 import re
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from functools import partial
 
 import httpx
 
+from eventscout.data.schema import Schema
 from eventscout.errors import EventscoutError
 from ls_backend.credentials import backend_credentials
 from ls_backend.settings import Settings
@@ -26,6 +28,7 @@ from ls_backend.studio.config_edits import (
     workbench_link,
 )
 from ls_backend.studio.regions import Json
+from ls_backend.studio.schema import with_schema
 
 PROJECT_SETTINGS = (
     ("sampling", "Uncertainty sampling", "The most useful task comes next"),
@@ -50,8 +53,9 @@ class Wiring:
         labels_tag: str | None = None,
         *,
         roles: bool = False,
+        schema: Schema | None = None,
     ) -> None:
-        self.roles = roles
+        self.roles, self.schema = roles, schema or Schema()
         self.settings, self.project, self.labels_tag = settings, project, labels_tag
         self.studio = Studio(settings)
         self.url = settings.eventscout_backend_url
@@ -85,7 +89,7 @@ class Wiring:
 
     def has_roles(self) -> bool:
         xml = self.studio.project(self.project)["label_config"]
-        return parse_config(with_new_type(xml, self.labels_tag)).has_roles
+        return parse_config(with_schema(with_new_type(xml, self.labels_tag), self.schema)).has_roles
 
     def mend(self, links: Sequence[Link]) -> None:
         for link in links:
@@ -195,8 +199,12 @@ class Wiring:
         return Link("New annotations start a round", change, mend)
 
     def _config(self, project: Json) -> Link:
+        # Annotations that are older than a label say nothing of it. With none, it is no latecomer.
+        since = 0 if project["model_version"] == self.settings.version else None
+        since = int(time.time()) if project["total_annotations_number"] else since
+
         def wired(xml: str) -> str:
-            xml = with_new_type(xml, self.labels_tag)
+            xml = with_schema(with_new_type(xml, self.labels_tag), self.schema, since)
             if not self.settings.eventscout_adapter:
                 xml = with_workbench_link(xml, self.workbench_url)
             return with_roles(xml) if self.roles else xml

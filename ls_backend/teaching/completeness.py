@@ -10,6 +10,7 @@ from ls_backend.project.tasks import Annotation, Task
 from ls_backend.project.workspace import Workspace
 from ls_backend.store.tables import SeenType
 from ls_backend.studio.config import Config
+from ls_backend.studio.schema import added_since
 
 
 def record_types(workspace: Workspace) -> dict[str, float]:
@@ -17,12 +18,12 @@ def record_types(workspace: Workspace) -> dict[str, float]:
     types, project = workspace.config.types, workspace.project.id
     with workspace.backend.store.begin() as session:
         known = {t.name: t for t in session.scalars(select(SeenType).filter_by(project_id=project))}
-        since = time.time() if known else 0
+        since, stated = time.time() if known else 0, added_since(workspace.config)
         # `New type` has a row too, which tells a later read from the first.
         for name in known.keys() - {NEW_TYPE, *types}:
             session.delete(known.pop(name))
         for name in {NEW_TYPE, *types} - known.keys():
-            known[name] = SeenType(project_id=project, name=name, since=since)
+            known[name] = SeenType(project_id=project, name=name, since=stated.get(name, since))
             session.add(known[name])
     return {name: known[name].since for name in types}
 
@@ -32,7 +33,8 @@ def types_since(workspace: Workspace) -> dict[str, float]:
     with workspace.backend.store() as session:
         rows = session.scalars(select(SeenType).filter_by(project_id=workspace.project.id))
         since = {row.name: row.since for row in rows}
-    return {name: since.get(name, time.time() if since else 0) for name in workspace.config.types}
+    otherwise, since = time.time() if since else 0, added_since(workspace.config) | since
+    return {name: since.get(name, otherwise) for name in workspace.config.types}
 
 
 class Completeness:

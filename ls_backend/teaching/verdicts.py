@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import select
 
-from eventscout.data.corpus import NEW_TYPE, Argument, Document, Event, Pin, Rejection, Span
+from eventscout.data.corpus import NEW_TYPE, Argument, Document, Event, Pin, Rejection, Source, Span
 from ls_backend.backend import Backend
 from ls_backend.store.tables import ABSORBING, IN_FORCE, Action, Project, Verdict
 
@@ -52,8 +52,10 @@ def with_verdicts(document: Document, verdicts: Sequence[Verdict]) -> Document:
         ):
             fields = {"type": verdict.type, "start": span.start, "end": span.end, "weight": weight}
             if verdict.accepted:
+                source = Source.VERDICT if verdict.confirmed else Source.CLUSTER
+                arguments = _roles(document.text, verdict)
                 events.append(
-                    Event.model_validate(fields | {"arguments": _roles(document.text, verdict)})
+                    Event.model_validate(fields | {"arguments": arguments, "source": source})
                 )
             else:
                 rejected.append(Rejection.model_validate(fields))

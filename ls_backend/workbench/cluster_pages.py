@@ -8,8 +8,9 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import NotFound
 
 from eventscout.data.cluster import Cluster, by_turns
+from eventscout.data.corpus import Mention
 from eventscout.errors import EventscoutError
-from ls_backend.project.index import Mention, RoundIndex
+from ls_backend.project.index import RoundIndex
 from ls_backend.schema import plans
 from ls_backend.schema.history import consumed_clusters, describe, standing_actions
 from ls_backend.schema.recording import Conflict

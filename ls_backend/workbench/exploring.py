@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from eventscout.data.corpus import Mention
 from eventscout.errors import EventscoutError
 from eventscout.features.search import distinctive_words, occurrences
-from ls_backend.project.index import Mention
 from ls_backend.project.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def place_mentions(workspace: Workspace, clusters: list[int]) -> list[tuple[Ment
         sample = _current(
             workspace, [m for own in groups for m in own[:: len(own) // POINTS_PER_GROUP + 1]]
         )
-        from eventscout.induction.geometry import flatten
+        from eventscout.geometry import flatten
 
         places = flatten(_vectors(workspace, sample)).tolist() if len(sample) >= 10 else []
         _maps[project.id] = key, [(m, x, y) for m, (x, y) in zip(sample, places, strict=False)]
@@ -58,20 +58,20 @@ def find_senses(workspace: Workspace, tasks: Iterable[int], query: str) -> list[
     mentions = mentions_in(workspace, tasks, query)
     if not mentions:
         return []
-    from eventscout.induction.geometry import senses
+    from eventscout.geometry import senses
 
-    texts = workspace.mirror.texts(mention.task for mention in mentions)
+    texts = workspace.mirror.texts(mention.document for mention in mentions)
     groups = [
         [mentions[i] for i in own]
         for own in senses(_vectors(workspace, mentions, context_only=True))
     ]
-    nearby = [[texts[m.task][max(0, m.start - 60) : m.end + 60] for m in own] for own in groups]
+    nearby = [[texts[m.document][max(0, m.start - 60) : m.end + 60] for m in own] for own in groups]
     return list(map(Sense, groups, distinctive_words(nearby, query)))
 
 
 def _current(workspace: Workspace, mentions: list[Mention]) -> list[Mention]:
-    texts = workspace.mirror.texts(mention.task for mention in mentions)
-    return [m for m in mentions if texts.get(m.task, "")[m.start : m.end] == m.words]
+    texts = workspace.mirror.texts(mention.document for mention in mentions)
+    return [m for m in mentions if texts.get(m.document, "")[m.start : m.end] == m.words]
 
 
 def _vectors(
@@ -80,8 +80,8 @@ def _vectors(
     served = workspace.backend.served(workspace.project)
     if served is None:
         raise EventscoutError("The first round has not finished yet. Try again in a moment.")
-    from eventscout.induction.geometry import embed
+    from eventscout.geometry import embed
 
-    texts = workspace.mirror.texts(mention.task for mention in mentions)
-    places = [(texts[mention.task], mention.start, mention.end) for mention in mentions]
-    return embed(served.detector, places, workspace.backend.model_lock, context_only=context_only)
+    texts = workspace.mirror.texts(mention.document for mention in mentions)
+    places = [(texts[mention.document], mention.start, mention.end) for mention in mentions]
+    return embed(served.pipeline, places, workspace.backend.model_lock, context_only=context_only)

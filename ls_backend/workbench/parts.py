@@ -9,7 +9,7 @@ from flask import flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from eventscout.data.cluster import Quote
-from ls_backend.project.index import Mention
+from eventscout.data.corpus import Mention
 from ls_backend.project.workspace import Workspace
 from ls_backend.schema.history import actions_of, describe
 from ls_backend.schema.plans import Plan
@@ -45,10 +45,10 @@ class Line:
 
 def lines_of(mentions: Sequence[Mention]) -> list[Line]:
     """A mention whose task has since been deleted or edited shows without its context."""
-    texts = workspace().mirror.texts(mention.task for mention in mentions)
+    texts = workspace().mirror.texts(mention.document for mention in mentions)
     lines = []
     for mention in mentions:
-        quote = Quote.of(texts.get(mention.task, ""), mention.start, mention.end, CONTEXT)
+        quote = Quote.of(texts.get(mention.document, ""), mention.start, mention.end, CONTEXT)
         if quote.trigger != mention.words:
             quote = Quote(before="", trigger=mention.words, after=" (the task has changed)")
         lines.append(Line(mention, quote))

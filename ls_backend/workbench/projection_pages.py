@@ -8,7 +8,7 @@ from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from eventscout.data.corpus import Event
-from eventscout.projection.parser import HOW_TO_GET_ROLES, has_parser
+from eventscout.projection.parser import HOW_TO_GET_PARSER, has_parser
 from ls_backend.rounds.projections import Projection, digest_of, newest_projections, projections_of
 from ls_backend.schema.plans import plan_review
 from ls_backend.teaching.verdicts import verdicts_by_task
@@ -83,7 +83,7 @@ def register(pages: Blueprint) -> None:
             pieces=lambda task, event: pieces(texts[task], event),
             round=number,
             last_action=last_action(),
-            notice=HOW_TO_GET_ROLES if workspace().config.has_roles and not has_parser() else "",
+            notice=HOW_TO_GET_PARSER if workspace().config.has_roles and not has_parser() else "",
         )
 
     @pages.post("/projections")

@@ -4,7 +4,7 @@ from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from eventscout.data.cluster import Cluster
-from ls_backend.project.index import Mention
+from eventscout.data.corpus import Mention
 from ls_backend.schema.history import actions_of, consumed_clusters, standing_actions
 from ls_backend.schema.plans import plan_additions
 from ls_backend.schema.scope import Selection

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 Arithmetic = Literal["int8", "float32"]
 
 
@@ -16,7 +17,7 @@ class Settings:
     frame_weight: float = 0.7
     """Zero leaves FrameNet's frames out of the vectors and the name matching."""
     synset_weight: float = 0.5
-    use_names: bool = True
+    use_schema: bool = True
 
     # The network.
     factorised: bool = True
@@ -46,8 +47,18 @@ class Settings:
     pool_characters: int = 1_000_000
     """Training reads a sample of the pool this large. Predictions cover all of it."""
 
+    least_trigger: float = 0.03
+    """A span is a candidate if one of its tokens is this likely to be of a seen type."""
+    enough_validation: int = 600
+    """Cross-validation takes no further fold once it has scored this many mentions."""
     like_context: float = 0.75
     """The cosine between contexts from which a correction is repeated."""
+
+    # The role head.
+    role_rate: float = 0.004
+    role_epochs: int = 8
+    fewest_role_steps: int = 200
+    most_role_steps: int = 1800
 
     # Clusters.
     least_eventness: float = 0.25
@@ -57,6 +68,10 @@ class Settings:
     shown_eventness: float = 0.4
     smallest_shown: int = 8
     most_shown: int = 10
+    new_type_share: float = 0.1
+    """The `New type` spans that annotators get at first, for each mention of a seen type."""
+    spans_per_cluster: int | None = 1
+    """The most that annotators get in one text."""
 
     @classmethod
     def published(cls) -> "Settings":
@@ -65,7 +80,7 @@ class Settings:
             cls(),
             frame_weight=0,
             synset_weight=0,
-            use_names=False,
+            use_schema=False,
             factorised=False,
             code_width=500,
             hidden_width=1024,

@@ -1,5 +1,6 @@
 """A model folder: `model.json` and `weights.safetensors`. Neither can run code."""
 
+import json
 import os
 import re
 import shutil
@@ -7,42 +8,44 @@ import tempfile
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from safetensors import SafetensorError
 from safetensors.torch import load, save
-from torch import Tensor, nn
+from torch import Tensor
 
 from eventscout.data.cluster import Cluster
+from eventscout.data.schema import Schema
 from eventscout.errors import EventscoutError
-from eventscout.features.encoder import Encoder
+from eventscout.features.batch import Featuriser
+from eventscout.features.encoder import TUNED_ENCODER, Encoder
 from eventscout.features.space import Space
-from eventscout.pipeline import Detector
+from eventscout.induction.inducer import Inducer
+from eventscout.migrations import from_format_2
+from eventscout.pipeline import Pipeline
+from eventscout.projection.aligner import AlignedSeed, RoleAligner
+from eventscout.roles.labeller import RoleConfig, RoleLabeller
 from eventscout.settings import Arithmetic, Settings
-from eventscout.triggers.calibration import Calibration
-from eventscout.triggers.joiner import Joiner
-from eventscout.triggers.memory import Correction, Memory
-from eventscout.triggers.ssvqvae import SSVQVAE
+from eventscout.triggers.detector import TriggerConfig, TriggerDetector
 
 DESCRIPTION, WEIGHTS = "model.json", "weights.safetensors"
-TUNED_ENCODER = "encoder-"
-"""With its fingerprint, the name of a fine-tuned encoder's folder."""
 
 
 class Description(BaseModel):
-    format: Literal[1, 2]
+    format: Literal[3] = 3
     encoder: str
     """A Hugging Face name or a folder, which may be given from the model's own."""
-    arithmetic: Arithmetic = "float32"
+    arithmetic: Arithmetic
     encoder_fingerprint: str
-    language: str
-    types: list[str]
+    languages: tuple[str, ...]
+    event_schema: Schema
     settings: Settings
-    calibration: Calibration
     clusters: list[Cluster]
-    corrections: list[Correction]
-    checksum: int | None = None
+    triggers: TriggerConfig
+    aligner: list[AlignedSeed] | None = None
+    roles: RoleConfig | None = None
+    checksum: int
     """Of the weights, in which damage would otherwise pass for a model."""
 
 
@@ -54,30 +57,33 @@ def check_destination(folder: Path) -> None:
         raise EventscoutError(f"{folder} holds something other than a model: choose a new folder.")
 
 
-def save_detector(detector: Detector, folder: Path, *, home: Path | None = None) -> None:
+def save_pipeline(pipeline: Pipeline, folder: Path, *, home: Path | None = None) -> None:
     """Write beside the folder and then swap, so that a failure leaves the old model whole.
 
     An encoder inside `home`, by default the folder itself, is found again if the two move together.
     """
     check_destination(folder)
-    source, name = Path(detector.encoder.name).resolve(), detector.encoder.name
+    source, name = Path(pipeline.encoder.name).resolve(), pipeline.encoder.name
     if source.is_dir() and source.is_relative_to((home or folder).resolve()):
         name = f"./{Path(os.path.relpath(source, folder.resolve())).as_posix()}"
     elif source.is_dir():
         name = str(source)
-    weights = save(_modules(detector).state_dict() | {"memory": detector.memory.contexts})
+    configs: dict[str, Any] = {}
+    tensors = {"space": pipeline.featuriser.space.state_dict()}
+    for part in ("triggers", "aligner", "roles"):
+        if component := getattr(pipeline, part):
+            configs[part], tensors[part] = component.saved()
+    weights = save({f"{part}.{key}": v for part, own in tensors.items() for key, v in own.items()})
     description = Description(
-        format=2,
         encoder=name,
-        arithmetic=detector.encoder.arithmetic,
-        encoder_fingerprint=detector.encoder.fingerprint,
-        language=detector.language,
-        types=detector.types,
-        settings=detector.settings,
-        calibration=detector.calibration,
-        clusters=detector.clusters,
-        corrections=detector.memory.corrections,
+        arithmetic=pipeline.encoder.arithmetic,
+        encoder_fingerprint=pipeline.encoder.fingerprint,
+        languages=pipeline.featuriser.languages,
+        event_schema=pipeline.schema,
+        settings=pipeline.settings,
+        clusters=pipeline.clusters,
         checksum=zlib.crc32(weights),
+        **configs,
     )
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
@@ -87,47 +93,52 @@ def save_detector(detector: Detector, folder: Path, *, home: Path | None = None)
             shutil.move(Path(scratch, name), folder / name)
 
 
-def load_detector(
+def load_pipeline(
     folder: Path,
     open_encoder: Callable[[str, Arithmetic], Encoder] = lambda n, a: Encoder(n, None, a),
-) -> Detector:
+) -> Pipeline:
     try:
-        about = Description.model_validate_json((folder / DESCRIPTION).read_bytes())
-        weights = (folder / WEIGHTS).read_bytes()
-        if about.checksum not in (None, zlib.crc32(weights)):
+        fields, content = (
+            json.loads((folder / DESCRIPTION).read_bytes()),
+            (folder / WEIGHTS).read_bytes(),
+        )
+        if fields["checksum"] != zlib.crc32(content):
             raise EventscoutError(f"The model in {folder} is damaged: restore it, or train again.")
+        weights = load(content)
+        if fields["format"] == 2:
+            fields, weights = from_format_2(fields, weights)
+        about = Description.model_validate(fields)
         name = (
             str((folder / about.encoder).resolve()) if about.encoder[:2] == "./" else about.encoder
         )
-        return _assemble(about, load(weights), open_encoder(name, about.arithmetic))
-    except (OSError, ValidationError, SafetensorError, KeyError, RuntimeError) as error:
+        return _assemble(about, weights, open_encoder(name, about.arithmetic))
+    except (OSError, ValueError, TypeError, SafetensorError, KeyError, RuntimeError) as error:
         raise EventscoutError(
             f"{folder} holds no model that this version can read: make one with `eventscout train`."
         ) from error
 
 
-def _assemble(about: Description, weights: dict[str, Tensor], encoder: Encoder) -> Detector:
+def _assemble(about: Description, weights: dict[str, Tensor], encoder: Encoder) -> Pipeline:
     if encoder.fingerprint != about.encoder_fingerprint:
         raise EventscoutError(
             f"The encoder {about.encoder} has changed since training: train again."
         )
-    space, unseen = Space(encoder, about.settings), len(weights["network.unseen_codes"])
-    detector = Detector(
-        encoder,
-        about.settings,
-        about.language,
-        about.types,
-        space,
-        SSVQVAE(width=space.width, seen=len(about.types), unseen=unseen, settings=about.settings),
-        Joiner(space.width).eval(),
-        about.calibration,
-        about.clusters,
-        Memory(about.corrections, weights.pop("memory")),
+
+    def part(name: str) -> dict[str, Tensor]:
+        return {k.partition(".")[2]: v for k, v in weights.items() if k.startswith(f"{name}.")}
+
+    settings, space = about.settings, Space(encoder, about.settings)
+    space.load_state_dict(part("space"))
+    featuriser = Featuriser(encoder, about.languages, space)
+    triggers = TriggerDetector.restore(
+        about.triggers, part("triggers"), about.event_schema, featuriser, settings
     )
-    _modules(detector).load_state_dict(weights)
-    return detector
-
-
-def _modules(detector: Detector) -> nn.ModuleDict:
-    parts = {"space": detector.space, "network": detector.network, "joiner": detector.joiner}
-    return nn.ModuleDict(parts)
+    return Pipeline(
+        featuriser,
+        triggers,
+        Inducer(triggers.network, about.clusters, settings),
+        RoleAligner.restore(about.aligner, part("aligner"), encoder.cache)
+        if about.aligner
+        else None,
+        RoleLabeller.restore(about.roles, part("roles"), space.width) if about.roles else None,
+    )

@@ -7,35 +7,34 @@ There is no pool here, as in the paper's supervised setting.
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 import torch
 
 from eventscout.data.corpus import Document, Event
 from eventscout.data.metrics import Report, evaluate
-from eventscout.features.table import TokenTable
-from eventscout.pipeline import Detector
+from eventscout.pipeline import Pipeline
 from eventscout.triggers.memory import Memory
-from eventscout.triggers.targets import examples_in
+from eventscout.triggers.targets import positives_in
 from scripts.benchmarks.report import print_table
 from scripts.benchmarks.setup import Bench, parser_for, start
 from scripts.benchmarks.variants import PUBLISHED, ablations, constrained_k_means
 
 
-def k_means_report(bench: Bench, detector: Detector, labelled: Sequence[Document]) -> Report:
+def k_means_report(bench: Bench, pipeline: Pipeline, labelled: Sequence[Document]) -> Report:
     """The test's candidates join the labelled centres: one a type, and one for "none"."""
     texts = [document.text for document in (*labelled, *bench.test)]
-    view = detector.view(table := TokenTable(texts, bench.encoder, detector.language))
+    vectors = pipeline.featuriser(texts)
+    table = vectors.table
     labels = torch.where(torch.from_numpy(table.text_of) < len(labelled), 0, -1)
-    for example in examples_in(labelled, table, detector.types):
-        labels[list(example.rows)] = example.column
+    for positive in positives_in(labelled, table, pipeline.types):
+        labels[list(positive.rows)] = positive.column
     rows = (table.is_candidate | (labels > 0)).nonzero()[:, 0]
-    groups, _ = constrained_k_means(view.vectors[rows], labels[rows], 1 + len(detector.types), 0)
+    groups, _ = constrained_k_means(vectors[rows], labels[rows], 1 + len(pipeline.types), 0)
     events: list[list[Event]] = [[] for _ in texts]
     for row, group in zip(rows.tolist(), groups.tolist(), strict=True):
         if group:
             text, first, last = table.locate(range(row, row + 1))
-            events[text].append(Event(type=detector.types[group - 1], start=first, end=last))
+            events[text].append(Event(type=pipeline.types[group - 1], start=first, end=last))
     return evaluate(zip(bench.test, events[len(labelled) :], strict=True))
 
 
@@ -44,18 +43,18 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=1000)
     bench = start(parser)
     variants = ablations(PUBLISHED) | {
-        "Eventscout, no names": {"use_names": False},
+        "Eventscout, no schema": {"use_schema": False},
     }
     reports: dict[str, list[Report]] = defaultdict(list)
     for seed in bench.seeds:
         labelled = bench.shuffled(seed)[: bench.options.size]
-        detector = bench.fit(labelled, [], seed)
-        reports["Constrained k-means"].append(k_means_report(bench, detector, labelled))
+        pipeline = bench.fit(labelled, [], seed)
+        reports["Constrained k-means"].append(k_means_report(bench, pipeline, labelled))
         for name, changes in variants.items():
             reports[name].append(bench.score(bench.fit(labelled, [], seed, **changes)))
-        forgetful = replace(detector, memory=Memory.empty())
-        reports["Eventscout, no memory"].append(bench.score(forgetful))
-        reports["Eventscout"].append(bench.score(detector))
+        reports["Eventscout"].append(bench.score(pipeline))
+        pipeline.triggers.memory = Memory.empty()
+        reports["Eventscout, no memory"].append(bench.score(pipeline))
     columns = [
         (task, figure)
         for task in ("identification", "classification")

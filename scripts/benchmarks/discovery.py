@@ -10,10 +10,10 @@ from collections.abc import Collection, Sequence
 
 from eventscout.data.corpus import Document, Event
 from eventscout.data.tokens import tokenize
+from eventscout.discovery import discover
 from eventscout.features.words import ENGLISH, describe
-from eventscout.induction.discovery import discover
 from scripts.benchmarks.report import print_table
-from scripts.benchmarks.setup import by_frequency, only, parser_for, start
+from scripts.benchmarks.setup import Bench, by_frequency, only, parser_for, start
 
 Mentions = Sequence[tuple[Document, Event]]
 TOP = 20
@@ -34,6 +34,28 @@ def promotable(
             if name and len(mentions) >= 15 and count >= 0.7 * len(mentions):
                 found.setdefault(name, (place, 100 * count / totals[name]))
     return found
+
+
+def hidden_types(bench: Bench, size: int, seed: int) -> dict[str, float]:
+    """Every other type, by frequency, is hidden. One with 30 pool mentions is found if a top
+    cluster has 10 mentions or more, and half of them overlap that type's."""
+    seen, order = by_frequency(bench.train)[::2], bench.shuffled(seed)
+    labelled, pool = [only(seen, document) for document in order[:size]], order[size:]
+    totals = Counter(e.type for d in pool for e in d.events or () if e.type not in seen)
+    gold, covers = {d.text: d.events or [] for d in pool}, dict[str, float]()
+    listing = discover(bench.fit(labelled, pool, seed, seen), [Document(text=d.text) for d in pool])
+    for _, mentions in listing[:TOP]:
+        counts = Counter(
+            name for d, e in mentions for name in {g.type for g in gold[d.text] if g.overlaps(e)}
+        )
+        for name, count in counts.items():
+            if totals[name] >= 30 and len(mentions) >= 10 and 2 * count >= len(mentions):
+                covers[name] = max(covers.get(name, 0), 100 * count / totals[name])
+    return {
+        "Hidden types": sum(count >= 30 for count in totals.values()),
+        "Found": len(covers),
+        "Cover, %": sum(covers.values()) / max(len(covers), 1),
+    }
 
 
 def past_tense_lemmas(pool: Sequence[Document], labelled: Sequence[Document]) -> list[Mentions]:
@@ -62,12 +84,10 @@ def main() -> None:
         order = bench.shuffled(seed)
         labelled, pool = [only(seen, document) for document in order[:size]], order[size:]
         rivals = {"Commonest past-tense lemmas": past_tense_lemmas(pool, labelled)}
-        for name, changes in {
-            "Eventscout without frames": {"frame_weight": 0},
-            "Eventscout": {},
-        }.items():
+        frames = {"Eventscout without frames": 0, "Eventscout": bench.settings.frame_weight}
+        for name, weight in frames.items():
             listing = discover(
-                bench.fit(labelled, pool, seed, seen, **changes),
+                bench.fit(labelled, pool, seed, seen, frame_weight=weight),
                 [Document(text=d.text) for d in pool],
             )
             rivals[name] = [mentions for _, mentions in listing]

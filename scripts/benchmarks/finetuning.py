@@ -9,10 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from eventscout.data.corpus import Document
+from eventscout.data.schema import Schema
 from eventscout.features.encoder import Encoder
 from eventscout.settings import Tuning
 from eventscout.training.finetune import Contest, finetune
-from eventscout.training.trainer import train
+from eventscout.training.round import train
 from scripts.benchmarks.report import print_table
 from scripts.benchmarks.setup import Bench, changes_in, parser_for, start
 
@@ -20,21 +21,21 @@ from scripts.benchmarks.setup import Bench, changes_in, parser_for, start
 def measure(bench: Bench, size: int, seed: int, tuning: Tuning) -> tuple[float, ...]:
     order, settings = bench.shuffled(seed), replace(bench.settings, seed=seed)
     documents = [*order[:size], *(Document(text=document.text) for document in order[size:])]
-    quick = train(documents, bench.encoder, types=bench.types, settings=settings)
+    quick = train(documents, bench.encoder, schema=Schema.of(bench.types), settings=settings)
     with tempfile.TemporaryDirectory() as scratch:
         began = time.perf_counter()
         folder = finetune(
             documents,
             bench.encoder.name,
-            types=bench.types,
+            schema=Schema.of(bench.types),
             settings=settings,
             tuning=tuning,
             scratch=Path(scratch, "tuning"),
         )
         seconds = time.perf_counter() - began
         encoder = Encoder(str(folder), {}, bench.options.arithmetic)
-        tuned = train(documents, encoder, types=bench.types, settings=settings)
-    before, after = (bench.score(own.detector).classification.f1 for own in (quick, tuned))
+        tuned = train(documents, encoder, schema=Schema.of(bench.types), settings=settings)
+    before, after = (bench.score(own.pipeline).classification.f1 for own in (quick, tuned))
     return before, after, after - before, seconds, Contest.between(tuned, quick).is_won
 
 

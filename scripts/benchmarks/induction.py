@@ -15,9 +15,8 @@ from sklearn.cluster import KMeans
 from torch.nn.functional import normalize
 
 from eventscout.data.corpus import NEW_TYPE, Document
-from eventscout.features.table import TokenTable
-from eventscout.induction.discovery import assign_marked
-from eventscout.pipeline import Detector
+from eventscout.discovery import assign_marked
+from eventscout.pipeline import Pipeline
 from scripts.benchmarks.report import print_table
 from scripts.benchmarks.setup import by_frequency, parser_for, start
 from scripts.benchmarks.variants import (
@@ -52,8 +51,8 @@ def measures(gold: Sequence[str], found: Sequence[Any]) -> list[float]:
     return [100 * float(value) for value in values]
 
 
-def clusters_of(detector: Detector, documents: Sequence[Document], count: int) -> list[int]:
-    listing = assign_marked(detector, documents, count)
+def clusters_of(pipeline: Pipeline, documents: Sequence[Document], count: int) -> list[int]:
+    listing = assign_marked(pipeline, documents, count)
     found = {id(event): cluster.id for cluster, mentions in listing for _, event in mentions}
     return [found[id(e)] for d in documents for e in d.events or () if e.type == NEW_TYPE]
 
@@ -89,11 +88,8 @@ def main() -> None:
 
     rows: dict[str, list[list[float]]] = defaultdict(list)
     for seed in bench.seeds:
-        detector = bench.fit(documents, [], seed, seen)
-        view = detector.view(
-            TokenTable([d.text for d in documents], bench.encoder, detector.language)
-        )
-        vectors, labels = mention_vectors(view, documents)
+        pipeline = bench.fit(documents, [], seed, seen)
+        vectors, labels = mention_vectors(pipeline, documents)
         free = labels < 0
         for name, points in {
             "k-means": vectors,
@@ -109,7 +105,7 @@ def main() -> None:
         for name, changes in variants.items():
             variant = bench.fit(documents, [], seed, seen, **changes)
             rows[name].append(measures(gold, clusters_of(variant, documents, count)))
-        rows["Eventscout"].append(measures(gold, clusters_of(detector, documents, count)))
+        rows["Eventscout"].append(measures(gold, clusters_of(pipeline, documents, count)))
     print_table(
         ["", *MEASURES],
         [[name, *map(list, zip(*runs, strict=True))] for name, runs in rows.items()],

@@ -11,7 +11,8 @@ from collections.abc import Sequence
 
 from eventscout.data.corpus import Document, Event
 from eventscout.data.metrics import evaluate
-from eventscout.pipeline import Detector
+from eventscout.induction.inducer import event_of
+from eventscout.pipeline import Pipeline
 from eventscout.selection import select
 from ls_backend.schema.scope import seeds_among
 from ls_backend.teaching.verdicts import UNCONFIRMED_WEIGHT
@@ -25,9 +26,9 @@ def run(bench: Bench, seed: int) -> list[list[float]]:
     older, pool = [only(seen, document) for document in order[:500]], order[500:]
     before = bench.fit(older, pool, seed, seen)
     members: dict[int | None, list[tuple[float, Document, Event]]] = defaultdict(list)
-    for document, reading in zip(pool, before.read(d.text for d in pool), strict=True):
-        for event, _, centrality in reading.induced:
-            members[event.cluster].append((centrality, document, event))
+    for document, prediction in zip(pool, before.analyse(d.text for d in pool), strict=True):
+        for mention in prediction.induced:
+            members[mention.cluster].append((mention.centrality, document, event_of(mention)))
     clusters = [
         [m[1:] for m in sorted(members[c.id], key=lambda m: -m[0])] for c in before.clusters
     ]
@@ -48,7 +49,7 @@ def run(bench: Bench, seed: int) -> list[list[float]]:
                 Event(type=names[name], start=event.start, end=event.end, weight=UNCONFIRMED_WEIGHT)
             )
 
-    def fit(newer: Sequence[Document]) -> Detector:
+    def fit(newer: Sequence[Document]) -> Pipeline:
         done = {document.text for document in newer}
         rest = [
             Document(text=d.text, events=seeds.get(d.text), complete_for=[])
@@ -57,8 +58,8 @@ def run(bench: Bench, seed: int) -> list[list[float]]:
         ]
         return bench.fit([*older, *newer, *rest], [], seed, types)
 
-    def scores(detector: Detector) -> list[float]:
-        predicted = list(detector.predict(document.text for document in bench.test))
+    def scores(pipeline: Pipeline) -> list[float]:
+        predicted = list(pipeline.predict(document.text for document in bench.test))
         return [
             evaluate(
                 zip((only(own, renamed(d)) for d in bench.test), predicted, strict=True)
@@ -67,9 +68,9 @@ def run(bench: Bench, seed: int) -> list[list[float]]:
         ]
 
     at_once, texts = fit([]), [document.text for document in pool]
-    following = select(texts, [reading.doubts for reading in at_once.read(texts)], 50)
+    following = select(texts, [prediction.uncertainty for prediction in at_once.analyse(texts)], 50)
     later = fit([only(types, renamed(pool[index])) for index in following])
-    return [scores(detector) for detector in (before, at_once, later)]
+    return [scores(pipeline) for pipeline in (before, at_once, later)]
 
 
 def main() -> None:

@@ -17,17 +17,16 @@ from typing import Any
 import numpy as np
 
 from eventscout.arrays import Array
-from eventscout.data.corpus import Document, Event
+from eventscout.data.corpus import Document, Event, types_in
+from eventscout.data.schema import Schema
 from eventscout.features.encoder import Encoder
-from eventscout.features.space import Space
-from eventscout.features.table import TokenTable
-from eventscout.features.words import ENGLISH
+from eventscout.pipeline import Pipeline
 from eventscout.projection.alignment import SAME_SPAN
 from eventscout.projection.expansion import expand
 from eventscout.projection.parser import Parser
-from eventscout.projection.roles import RoleLabeller, role_seeds
 from eventscout.projection.settings import Expansion
 from eventscout.settings import DEFAULT_ENCODER, Settings
+from eventscout.training.round import train
 from ls_backend.files.read import read_documents
 from scripts.benchmarks.labeller import Labeller, Sentence
 from scripts.benchmarks.report import print_table
@@ -107,14 +106,17 @@ class Split:
         roles = sum(len(event.arguments) for _, event in events)
         return 100 * right / max(roles, 1), len(events) / len(self.seeds)
 
-    def pre_labelled(self) -> tuple[float, float]:
-        """The precision and recall of roles as Label Studio gets them, given trigger and type."""
-        texts, space = [d.text for d in self.test], Space(self.encoder, Settings())
-        space.fit(TokenTable(texts, self.encoder, ENGLISH))
-        labeller = RoleLabeller(role_seeds(self.seeds), self.parser, self.encoder, space)
+    def pre_labelled(self) -> tuple[float, ...]:
+        """Given trigger and type, the precision and recall of roles: as Label Studio gets them,
+        and from the head alone."""
+        seeds = [d.model_copy(update={"complete_for": []}) for d in self.seeds]
+        schema, settings = Schema.of(types_in(seeds)), Settings(seed=self.seed)
+        pipeline = train(seeds, self.encoder, schema=schema, settings=settings).pipeline
+        return *self._score(pipeline), *self._score(replace(pipeline, aligner=None))
+
+    def _score(self, pipeline: Pipeline) -> tuple[float, float]:
         gold = [event_of(document) for document in self.test]
-        bare = [[event.model_copy(update={"arguments": ()})] for event in gold]
-        predicted = [event for (event,) in labeller.label(texts, bare)]
+        predicted = [event for (event,) in pipeline.with_arguments(self.test, for_annotators=True)]
         right = 100 * sum(map(right_roles, gold, predicted))
         precision, recall = (
             right / sum(len(e.arguments) for e in own) for own in (predicted, gold)
@@ -198,7 +200,9 @@ def main() -> None:
             [size, *map(list, zip(*map(Split.pre_labelled, start(size)[0]), strict=True))]
             for size in options.sizes
         ]
-        print_table(["Seeds a verb", "Precision", "Recall"], rows)
+        print_table(
+            ["Seeds a verb", "Precision", "Recall", "The head alone: precision", "Recall"], rows
+        )
     if "neighbours" in options.tables:
         splits, alone = start(10)
         rows = [[k, *_row(splits, replace(settings, neighbours=k), alone)] for k in range(6)]

@@ -5,76 +5,151 @@ import json
 import random
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
 from platformdirs import user_cache_path
 
-from eventscout.data.corpus import Document, Event
+from eventscout.data.corpus import Document, Event, types_in
 from eventscout.data.metrics import Report, evaluate
-from eventscout.data.tokens import covering, tokenize
+from eventscout.data.schema import EventType, Schema
+from eventscout.data.tokens import covering, sentences, tokenize
 from eventscout.features.encoder import Encoder
-from eventscout.features.words import describe, language_of
-from eventscout.pipeline import Detector
-from eventscout.settings import DEFAULT_ENCODER, Arithmetic, Settings
-from eventscout.training.trainer import train, types_in
+from eventscout.features.language import encoder_for, languages_in
+from eventscout.features.words import describe
+from eventscout.pipeline import Pipeline
+from eventscout.priors import Priors
+from eventscout.settings import Arithmetic, Settings
+from eventscout.training.round import train
 from ls_backend.files.read import read_documents
 from ls_backend.store.vectors import VectorFile
 
 
 @dataclass
 class Bench:
-    train: list[Document]
-    test: list[Document]
-    encoder: Encoder
-    seeds: range
-    settings: Settings
+    folder: Path
     options: argparse.Namespace
 
-    @property
-    def types(self) -> list[str]:
-        return types_in(self.train)
+    def __post_init__(self) -> None:
+        self.train, self.seeds = split_of(self.folder, "train"), range(self.options.seeds)
+        if self.options.tune:
+            cut = len(self.train) * 3 // 4
+            self.train, self.test = self.train[:cut], self.train[cut:]
+        else:
+            # The test split of the official MAVEN release has no labels, so its `valid` stands in.
+            self.test = split_of(
+                self.folder, "valid" if any(self.folder.glob("valid.*")) else "test"
+            )
+        self.types = types_in(self.train)
+        self.languages = languages_in(document.text for document in self.train)
+        self.encoder = open_encoder(
+            self.options.encoder or encoder_for(self.languages), self.options.arithmetic
+        )
+        self.settings = Settings(**changes_in(self.options.set))
+        path = self.options.priors
+        self.priors = Priors.model_validate_json(path.read_bytes()) if path else None
 
     def shuffled(self, seed: int, documents: Sequence[Document] | None = None) -> list[Document]:
         documents = documents or self.train
         return random.Random(seed).sample(documents, len(documents))
+
+    def schema(self, seed: int, examples: int = 3) -> Schema:
+        """The names, any definitions, and random sentences of the training split as examples."""
+        return schema_from(self.types, definitions_of(self.folder), self.shuffled(seed), examples)
 
     def fit(
         self,
         labelled: Sequence[Document],
         pool: Sequence[Document],
         seed: int,
-        types: Sequence[str] | None = None,
+        types: Schema | Sequence[str] | None = None,
+        *,
+        roles: bool = False,
         **changes: Any,
-    ) -> Detector:
-        """The product's own training, with its defaults unless `changes` are given."""
-        documents = [*labelled, *(Document(text=document.text) for document in pool)]
-        settings = replace(self.settings, seed=seed, **changes)
-        return train(documents, self.encoder, types=types or self.types, settings=settings).detector
+    ) -> Pipeline:
+        """The product's own training, with its defaults unless `changes` are given. Roles change
+        no trigger, so they are left out unless they are asked for."""
+        labelled = labelled if roles else list(map(without_arguments, labelled))
+        return train(
+            [*labelled, *(Document(text=document.text) for document in pool)],
+            self.encoder,
+            schema=types if isinstance(types, Schema) else Schema.of(types or self.types),
+            languages=self.languages,
+            settings=replace(self.settings, seed=seed, **changes),
+            priors=self.priors,
+        ).pipeline
 
-    def score(self, labeller: "Detector | LemmaMemory") -> Report:
+    def score(self, labeller: "Pipeline | LemmaMemory") -> Report:
         return evaluate(zip(self.test, labeller.predict(d.text for d in self.test), strict=True))
 
 
-def parser_for(description: str | None) -> argparse.ArgumentParser:
+def parser_for(
+    description: str | None,
+    folder: str = "a folder with train.jsonl, and test.jsonl or valid.jsonl",
+) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument(
-        "corpus", type=Path, help="a folder with train.jsonl, and test.jsonl or valid.jsonl"
-    )
-    parser.add_argument("--encoder", default=DEFAULT_ENCODER)
+    parser.add_argument("corpus", type=Path, help=folder)
+    parser.add_argument("--encoder", help="by default, the one for the corpus's language")
     parser.add_argument("--arithmetic", choices=get_args(Arithmetic))
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument(
-        "--tune", action="store_true", help="test on the last fifth of train, not on test"
+        "--tune", action="store_true", help="test on the last quarter of train, not on test"
     )
     parser.add_argument(
         "--set", action="append", default=[], metavar="NAME=NUMBER", help="change a setting"
     )
+    parser.add_argument("--priors", type=Path, help="a file written by scripts/fit_priors.py")
     return parser
+
+
+@cache
+def open_encoder(name: str, arithmetic: Arithmetic | None = None) -> Encoder:
+    return Encoder(name, benchmark_cache(), arithmetic)
+
+
+def definitions_of(folder: Path) -> dict[str, str]:
+    path = folder / "definitions.tsv"
+    lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
+    return {name: definition for name, definition, *_ in (line.split("\t") for line in lines)}
+
+
+def schema_from(
+    types: Sequence[str], definitions: Mapping[str, str], documents: Sequence[Document], count: int
+) -> Schema:
+    """A type's examples are the sentences of `count` of its mentions, each from another text."""
+    examples: dict[str, list[str]] = defaultdict(list)
+    for document in documents:
+        text = document.text.replace("[", "(").replace("]", ")")
+        events = random.Random(text).sample(document.events or [], len(document.events or []))
+        for event in {event.type: event for event in events}.values():
+            if len(examples[event.type]) < count:
+                start, end = next(own for own in sentences(text) if event.start < own[1])
+                marked = f"{text[start : event.start]}[{text[event.start : event.end]}]"
+                with suppress(ValueError):
+                    examples[event.type] += EventType(
+                        name=event.type, examples=(marked + text[event.end : end],)
+                    ).examples
+    return Schema(
+        types=tuple(
+            EventType(
+                name=name, definition=definitions.get(name, ""), examples=tuple(examples[name])
+            )
+            for name in types
+        )
+    )
+
+
+def without_arguments(document: Document) -> Document:
+    if not any(event.arguments for event in document.events or ()):
+        return document
+    events = [event.model_copy(update={"arguments": ()}) for event in document.events or ()]
+    return document.model_copy(update={"events": events})
 
 
 def benchmark_cache() -> VectorFile:
@@ -89,23 +164,10 @@ def changes_in(items: Sequence[str]) -> dict[str, Any]:
 
 def start(parser: argparse.ArgumentParser) -> Bench:
     options = parser.parse_args()
-    training = _split(options.corpus, "train")
-    if options.tune:
-        training, test = training[: len(training) * 4 // 5], training[len(training) * 4 // 5 :]
-    else:
-        # The test split of the official MAVEN release has no labels, so its `valid` stands in.
-        test = _split(options.corpus, "valid" if any(options.corpus.glob("valid.*")) else "test")
-    return Bench(
-        training,
-        test,
-        Encoder(options.encoder, benchmark_cache(), options.arithmetic),
-        range(options.seeds),
-        Settings(**changes_in(options.set)),
-        options,
-    )
+    return Bench(options.corpus, options)
 
 
-def _split(folder: Path, name: str) -> list[Document]:
+def split_of(folder: Path, name: str) -> list[Document]:
     return read_documents(next(folder.glob(f"{name}.jsonl*"), folder / f"{name}.jsonl"))
 
 
@@ -131,7 +193,7 @@ class LemmaMemory:
     remembered as a run of lemmas, and the longest match wins."""
 
     def __init__(self, documents: Sequence[Document]) -> None:
-        self.language = language_of(document.text for document in documents)
+        self.language = languages_in(document.text for document in documents)[0]
         marked: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
         texts = [self._lemmas(document.text) for document in documents]
         for document, lemmas in zip(documents, texts, strict=True):

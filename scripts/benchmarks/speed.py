@@ -47,16 +47,16 @@ def peer_seconds(texts: Sequence[str], model: Any = PEER, tokenizer: Any = PEER)
 
 def new_text(bench: Bench) -> None:
     texts, order = [document.text for document in bench.test], bench.shuffled(0)
-    detector = bench.fit(order[:LABELLED], order[LABELLED:], 0)
-    encoder = detector.encoder = Encoder(bench.encoder.name, None, bench.encoder.arithmetic)
+    model = bench.fit(order[:LABELLED], order[LABELLED:], 0)
+    encoder = model.featuriser.encoder = Encoder(bench.encoder.name, None, bench.encoder.arithmetic)
     assert encoder.int8
 
     def bare() -> None:
         with ThreadPoolExecutor(torch.get_num_threads()) as threads:
             list(threads.map(encoder.int8, encoder.tokenizer(texts)["input_ids"]))  # type: ignore[arg-type]
 
-    list(detector.predict(document.text for document in order[:200]))
-    runs = [(timed(bare), timed(lambda: list(detector.predict(texts)))) for _ in range(5)]
+    list(model.predict(document.text for document in order[:200]))
+    runs = [(timed(bare), timed(lambda: list(model.predict(texts)))) for _ in range(5)]
     limit, ours = (len(texts) / median(own) for own in zip(*runs, strict=True))
     small = AutoModelForTokenClassification.from_pretrained(encoder.name), encoder.tokenizer
     sample = texts[::8]
@@ -83,7 +83,7 @@ def rounds(bench: Bench) -> None:
     order, pool = bench.shuffled(0), made_up_pool(bench, POOL)
     texts = [document.text for document in bench.test]
     peer = median(peer_seconds(texts[::16]))
-    encoding = timed(lambda: TokenTable(pool, Encoder(bench.encoder.name), ENGLISH))
+    encoding = timed(lambda: TokenTable(pool, Encoder(bench.encoder.name), [ENGLISH]))
     later = order[LABELLED : LABELLED + 4 * NEW]
     documents = [*order[:LABELLED], *(Document(text=t) for t in (*(d.text for d in later), *pool))]
     with tempfile.TemporaryDirectory() as folder, Stack(Path(folder)) as stack:

@@ -9,10 +9,10 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from eventscout.data.corpus import Document
-from eventscout.induction.codes import group_means
-from eventscout.pipeline import View
+from eventscout.features.space import group_means
+from eventscout.pipeline import Pipeline
 from eventscout.settings import Settings
-from eventscout.triggers.targets import examples_in
+from eventscout.triggers.targets import positives_in
 
 PUBLISHED = {name: value for name, value in asdict(Settings.published()).items() if name != "seed"}
 PUBLISHED_FOR_INDUCTION = PUBLISHED | {"alpha": 1, "beta": 0.1, "gamma": 1, "learning_rate": 0.001}
@@ -28,11 +28,12 @@ def ablations(published: dict[str, Any]) -> dict[str, dict[str, Any]]:
     }
 
 
-def mention_vectors(view: View, documents: Sequence[Document]) -> tuple[Tensor, Tensor]:
+def mention_vectors(pipeline: Pipeline, documents: Sequence[Document]) -> tuple[Tensor, Tensor]:
     """Each labelled mention's vector and class; -1 for `New type`."""
-    examples = examples_in(documents, view.table, view.detector.types)
-    vectors = view.vectors.of_mentions([example.rows for example in examples])
-    return vectors, torch.tensor([example.column for example in examples])
+    tokens = pipeline.featuriser([document.text for document in documents])
+    positives = positives_in(documents, tokens.table, pipeline.types)
+    vectors = tokens.of_mentions([positive.rows for positive in positives])
+    return vectors, torch.tensor([positive.column for positive in positives])
 
 
 def constrained_k_means(

@@ -20,7 +20,7 @@ def annotation_of(stack, task):
 
 
 def test_correct_promote_retrain_and_get_the_new_type(stack, annotator):
-    project = stack.connected_project("loop", built_in())
+    project = stack.connected_project("loop", built_in(), budget=None)
     first_round = stack.settle(project)
     queue = stack.predictions(project)
     annotator.open_stream(project)

@@ -3,12 +3,14 @@
 import pytest
 import torch
 
+from eventscout.data.corpus import types_in
 from eventscout.data.metrics import evaluate
+from eventscout.data.schema import Schema
 from eventscout.features.encoder import Encoder, unpack
 from eventscout.features.table import TokenTable
 from eventscout.settings import DEFAULT_ENCODER, Settings, Tuning
 from eventscout.training.finetune import finetune
-from eventscout.training.trainer import train, types_in
+from eventscout.training.round import train
 from ls_backend.demo.corpus import fully_labelled
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
@@ -16,7 +18,11 @@ DOCUMENTS, TYPES = fully_labelled(), types_in(fully_labelled())
 
 
 def tune(scratch, documents=DOCUMENTS[:340], progress=lambda *_: None, **tuning):
-    options = {"types": TYPES, "settings": Settings(), "tuning": Tuning(epochs=3, **tuning)}
+    options = {
+        "schema": Schema.of(TYPES),
+        "settings": Settings(),
+        "tuning": Tuning(epochs=3, **tuning),
+    }
     return finetune(documents, DEFAULT_ENCODER, scratch=scratch, progress=progress, **options)
 
 
@@ -25,7 +31,7 @@ def test_a_cpu_server_gets_the_vectors_that_a_gpu_worker_trained_on(monkeypatch)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     server = Encoder(DEFAULT_ENCODER, None, worker.arithmetic)
     assert (worker.device.type, server.device.type) == ("cuda", "cpu")
-    one, other = (unpack(TokenTable(texts, own, "en").context) for own in (worker, server))
+    one, other = (unpack(TokenTable(texts, own, ["en"]).context) for own in (worker, server))
     assert (one * other).sum(-1).min() > 0.9999
 
 
@@ -41,7 +47,7 @@ def test_fine_tuning_in_mixed_precision_resumes_and_learns(tmp_path, monkeypatch
         tune(tmp_path, progress=stop)
     encoder = Encoder(str(tune(tmp_path)), {})
     assert encoder.fingerprint != Encoder(DEFAULT_ENCODER).fingerprint
-    predicted = train(DOCUMENTS[:340], encoder, types=TYPES).detector.predict(
+    predicted = train(DOCUMENTS[:340], encoder, schema=Schema.of(TYPES)).pipeline.predict(
         document.text for document in DOCUMENTS[340:]
     )
     assert evaluate(zip(DOCUMENTS[340:], predicted, strict=True)).classification.f1 > 75

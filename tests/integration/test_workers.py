@@ -129,7 +129,7 @@ def test_a_fine_tune_runs_beside_quick_rounds_and_is_used_only_if_it_wins(cluste
     assert with_it >= without if won else with_it <= without
     assert cluster.settle(project) == 2 + won
     served = backend.served(backend.project(project))
-    assert (served.detector.encoder.fingerprint != backend.encoder().fingerprint) == won
+    assert (served.pipeline.encoder.fingerprint != backend.encoder().fingerprint) == won
 
     cluster.workbench(project, "training/finetune")
     eventually(lambda: tuning()["running"])

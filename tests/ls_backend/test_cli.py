@@ -5,6 +5,7 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
+from eventscout.storage import load_pipeline
 from ls_backend.cli.main import app
 from ls_backend.demo.corpus import built_in
 from tests.support.marked import with_roles
@@ -49,7 +50,7 @@ def test_predict_and_discover_agree_on_clusters(folder):
     assert [line["id"] for line in predicted] == [str(n) for n in range(1, 361)]
     events = [(line["id"], event) for line in predicted for event in line["events"]]
     assert all(0 < event["score"] <= 1 for _, event in events)
-    assert json.loads((folder / "trained" / "model.json").read_text())["types"][0] == "Protest"
+    assert load_pipeline(folder / "trained").types[0] == "Protest"
     induced = {(e["cluster"], key, e["start"]) for key, e in events if e["type"] == "New type"}
     clusters = lines("discover", folder / "trained", folder / "pool.txt", "--json")
     assert (
@@ -57,6 +58,38 @@ def test_predict_and_discover_agree_on_clusters(folder):
         < induced
         < {(c["cluster"], m["id"], m["start"]) for c in clusters for m in c["mentions"]}
     )
+
+
+def test_annotators_get_part_of_what_extraction_gives(folder):
+    few, many = (
+        {
+            (line["id"], e["start"], e["type"])
+            for line in lines("predict", folder / "trained", folder / "pool.txt", *options)
+            for e in line["events"]
+        }
+        for options in (["--for-annotators"], [])
+    )
+    assert 0 < len(few) < len(many) and len(few & many) > 0.9 * len(few)
+
+
+def test_roles_are_trained_predicted_and_scored(tmp_path, tiny_encoder_folder):
+    marked = [
+        f"[{who}|Agent] [attacked|Attack] the [{what}|Target]."
+        for who in ("Rebels", "Gunmen", "Soldiers")
+        for what in ("town", "bus", "village")
+    ]
+    gold, model, out = (tmp_path / name for name in ("gold.jsonl", "model", "out.jsonl"))
+    gold.write_text("\n".join(with_roles(line).to_line() for line in marked))
+    run("train", gold, "--out", model, "--encoder", tiny_encoder_folder, "--language", "de")
+    assert load_pipeline(model).featuriser.languages == ("de",)
+    for options in ([], ["--given-triggers"]):
+        out.write_text(run("predict", model, gold, *options))
+        (report,) = lines("evaluate", gold, out, "--json")
+        assert (
+            report["overlap"]["f1"],
+            report["roles"]["f1"],
+            report["by_role"]["Agent"]["gold"],
+        ) == (100, 100, 9)
 
 
 def test_select_gives_distinct_lines_of_the_file(folder):

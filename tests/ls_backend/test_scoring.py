@@ -5,7 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from eventscout.data.corpus import Document
-from eventscout.pipeline import Reading
+from eventscout.data.schema import Schema
+from eventscout.features.batch import Prediction
 from eventscout.triggers.calibration import Calibration
 from ls_backend.demo.corpus import parse_marked
 from ls_backend.project.tasks import Annotation, Task
@@ -19,9 +20,12 @@ MODEL = parse_marked("They [shot|Attack] and [killed|Death] him.")
 GUESSES = [event.model_copy(update={"score": 0.9}) for event in MODEL.events]
 
 
-def reading_as(*readings):
+def predicting(*predictions):
     return SimpleNamespace(
-        read=lambda _: readings, clusters=[], types=[], calibration=Calibration()
+        analyse=lambda _: predictions,
+        clusters=[],
+        types=[],
+        triggers=SimpleNamespace(calibration=Calibration()),
     )
 
 
@@ -38,10 +42,15 @@ def contents(config, *lines, complete_for=("Attack", "Death")):
         own.id: Start(round=3, events=[e.model_dump() for e in GUESSES]) for own in annotations
     }
     snapshot = Snapshot(
-        [Task(id=1, text=MODEL.text, annotations=annotations)], [document], config.types, starts, ""
+        [Task(id=1, text=MODEL.text, annotations=annotations)],
+        [document],
+        Schema.of(config.types),
+        ("en",),
+        starts,
+        "",
     )
-    detector = reading_as(Reading(guessed=GUESSES, possible=GUESSES))
-    return score(detector, snapshot, config, lambda *_: None).contents
+    pipeline = predicting(Prediction(uncorrected=GUESSES, possible=GUESSES))
+    return score(pipeline, snapshot, config, lambda *_: None).contents
 
 
 def found(*arguments, **options):
@@ -76,10 +85,16 @@ def test_a_promoted_type_comes_up_next_until_annotators_have_tried_it(
     workspace, judged, comes_first
 ):
     tasks = [Task(id=n, text=text) for n, text in enumerate(["Hm.", "Eh?", MODEL.text], 1)]
-    readings = [Reading(doubts={"hm": 1}), Reading(doubts={"eh": 1}), Reading(pre_labels=GUESSES)]
+    predictions = [
+        Prediction(uncertainty={"hm": 1}),
+        Prediction(uncertainty={"eh": 1}),
+        Prediction(events=GUESSES),
+    ]
     documents = [Document(text=task.text) for task in tasks]
     documents[0] = Document(text=MODEL.text, events=MODEL.events * judged)
     promotion = Action(kind="promote", state="applied", name="Death")
-    snapshot = Snapshot(tasks, documents, workspace.config.types, {}, "", [promotion])
-    order = score(reading_as(*readings), snapshot, workspace.config, lambda *_: None).order
+    snapshot = Snapshot(
+        tasks, documents, Schema.of(workspace.config.types), ("en",), {}, "", [promotion]
+    )
+    order = score(predicting(*predictions), snapshot, workspace.config, lambda *_: None).order
     assert (order[0] == 3, sorted(order)) == (comes_first, [1, 2, 3])

@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from eventscout.storage import save_detector
-from eventscout.training.trainer import train
+from eventscout.data.schema import Schema
+from eventscout.storage import save_pipeline
+from eventscout.training.round import train
 from ls_backend.demo.corpus import built_in
 from ls_backend.jobs.queue import jobs_of
 from ls_backend.jobs.run import run_job
@@ -28,8 +29,10 @@ def app(backend):
 
 @pytest.fixture
 def predict(app, backend, workspace):
-    detector = train(built_in()[:80], backend.encoder(), types=["Attack", "Death"]).detector
-    save_detector(detector, backend.round_folder(workspace.project, 1) / "model")
+    pipeline = train(
+        built_in()[:80], backend.encoder(), schema=Schema.of(["Attack", "Death"])
+    ).pipeline
+    save_pipeline(pipeline, backend.round_folder(workspace.project, 1) / "model")
     workspace.update(published=1)
 
     def labels(*data, **fields):

@@ -8,12 +8,14 @@ from sqlalchemy import func, select, update
 
 from eventscout.data.corpus import Document
 from eventscout.data.metrics import Counts
+from eventscout.data.schema import EventType, Schema
 from eventscout.errors import EventscoutError
-from eventscout.settings import PRESETS, Preset, Tuning
+from eventscout.settings import DEFAULT_ENCODER, MULTILINGUAL_ENCODER, PRESETS, Preset, Tuning
 from eventscout.training.finetune import Contest
 from ls_backend.backend import Backend
 from ls_backend.demo.corpus import built_in, fully_labelled
 from ls_backend.export import export
+from ls_backend.files.schema import read_schema
 from ls_backend.jobs import queue
 from ls_backend.prelabels import answer
 from ls_backend.project.stream import SPARE
@@ -22,6 +24,8 @@ from ls_backend.rounds import round as rounds
 from ls_backend.rounds import scoring, tuning
 from ls_backend.rounds.reading import look
 from ls_backend.store.tables import Offer, Round
+from ls_backend.studio.config_edits import with_attributes
+from ls_backend.studio.schema import with_schema
 from tests.support.stand_in import StandIn
 
 
@@ -111,11 +115,11 @@ def test_rounds_build_on_a_fine_tuned_encoder_only_if_it_wins(
     assert ("won" in tuning.run_finetune(backend, 1, lambda *_: None)) == (gain > 0)
     run(backend)
     served = backend.served(backend.project(1))
-    assert (served.number, served.detector.encoder is backend.encoder()) == (
+    assert (served.number, served.pipeline.encoder is backend.encoder()) == (
         (2, False) if gain > 0 else (1, True)
     )
     if gain > 0:
-        assert served.detector.encoder.cache is not backend.cache
+        assert served.pipeline.encoder.cache is not backend.cache
         moved = shutil.move(backend.settings.model_dir, tmp_path_factory.mktemp("moved"))
         backend.settings.model_dir = type(backend.settings.model_dir)(moved)
         assert pre_labels(backend) == [("Attack", 2)]
@@ -159,3 +163,48 @@ def test_a_project_that_takes_a_deleted_ones_id_gets_nothing_of_it(backend):
         export(old, "jsonl")
     backend.studio.project = lambda _: about | {"created_at": "1971-01-01T00:00:00Z"}
     assert run(backend) == "Round 1 is published."
+
+
+def test_a_new_definition_starts_a_round_and_is_exported(backend, tmp_path):
+    backend.studio = StandIn(built_in()[60:100])
+    run(backend)
+    attack = EventType(name="Attack", definition="Violence.", examples=["raid"], roles=["Target"])
+    backend.studio.config = with_schema(backend.studio.config, Schema(types=(attack,)))
+    assert run(backend) == "Round 2 is published."
+    assert attack in backend.served(backend.project(1)).pipeline.schema.types
+    (tmp_path / "schema.json").write_text("".join(export(opened(backend), "schema")))
+    assert attack in read_schema(tmp_path / "schema.json").types
+
+
+def test_a_project_keeps_its_encoder_unless_that_cannot_read_its_texts(backend):
+    backend.settings.eventscout_encoder = None
+    english = built_in()[80:140]
+    german = [
+        Document(text=f"Die Rebellen haben am Morgen {n} Dörfer angegriffen.") for n in range(60)
+    ]
+
+    def encoder_after(documents):
+        backend.studio = StandIn(documents)
+        for row in backend.studio.rows.values():
+            row["updated"] = backend.studio.now()
+        workspace = Workspace.of(backend, backend.studio.project(1))
+        workspace.update(published=1)
+        look(workspace)
+        return backend.base_encoder(backend.project(1))
+
+    assert encoder_after([*english, *german[:6]]) == DEFAULT_ENCODER
+    assert encoder_after([*english, *german]) == MULTILINGUAL_ENCODER
+    assert encoder_after([*english, *english]) == MULTILINGUAL_ENCODER
+    backend.settings.eventscout_language = "en"
+    assert encoder_after([*english, *german]) == DEFAULT_ENCODER
+
+
+def test_a_budget_of_none_turns_new_type_spans_off(backend):
+    backend.studio = StandIn(built_in())
+    for budget, is_shown in (("0", False), ("50", True)):
+        attribute = {"budget": budget}
+        backend.studio.config = with_attributes(
+            backend.studio.config, "trigger", "New type", attribute
+        )
+        run(backend)
+        assert ("New type" in str(backend.studio.predictions)) == is_shown

@@ -6,10 +6,10 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import select
 
-from eventscout.data.corpus import Event
+from eventscout.data.corpus import Event, Mention
 from ls_backend.credentials import workbench_password
 from ls_backend.jobs.run import in_plain_words
-from ls_backend.project.index import Contents, Finding, Mention
+from ls_backend.project.index import Contents, Finding
 from ls_backend.schema.history import actions_of
 from ls_backend.server.app import create_app
 from ls_backend.server.stocking import Stocker

@@ -1,53 +1,58 @@
-from collections import Counter
-
+import numpy as np
 import pytest
+from scipy.special import logit
 
-from eventscout.data.cluster import Cluster
 from eventscout.data.corpus import Document, Event
-from eventscout.induction.clusters import choose_shown
-from eventscout.settings import Settings
-from eventscout.triggers.calibration import Calibration, Guess, calibrate
+from eventscout.priors import Reliability
+from eventscout.triggers.calibration import Calibration, Fold, calibrate
+from eventscout.triggers.candidates import FEATURES, Candidates
+
+TYPES = ["A", "B", "C"]
+AS_GIVEN = Reliability(exact={"exact": 1, "ceiling": 9}, near={"near": 1, "ceiling": 9})
 
 
-def guess(name, exact=0.95, near=0.95):
-    return Guess(Event(type=name, start=0, end=4), exact, near)
+def candidates(*rows):
+    """One a text, each given as its type and the network's chances of exact and near."""
+    features = np.zeros((len(rows), len(FEATURES)))
+    features[:, FEATURES.index("bias")] = 1
+    features[:, [FEATURES.index("exact"), FEATURES.index("near")]] = logit([r[1:] for r in rows])
+    starts, columns = np.arange(len(rows)), np.array([TYPES.index(row[0]) for row in rows])
+    return Candidates(TYPES, starts, starts + 1, columns, features, [(n, 0, 4) for n in starts])
 
 
-def outcomes(name, right, wrong):
-    hit = Document(text="word", events=[guess(name).event])
-    return [(hit, [guess(name)])] * right + [
-        (Document(text="word", events=[]), [guess(name)])
-    ] * wrong
+def fold(name, right, wrong):
+    documents = [
+        Document(text=f"word {name}{n}", events=[Event(type=name, start=0, end=4)] * (n < right))
+        for n in range(right + wrong)
+    ]
+    return Fold(documents, candidates(*[(name, 0.95, 0.95)] * len(documents)))
 
 
 def test_a_score_becomes_the_share_that_was_right():
-    (event,) = calibrate(outcomes("A", 350, 150)).pre_labels([guess("A")])
+    ((_, event),) = calibrate([fold("A", 350, 150)], AS_GIVEN).events(candidates(("A", 0.95, 0.95)))
     assert event.score == pytest.approx(0.7, abs=0.02)
 
 
-def test_a_guess_shows_when_it_saves_edits():
-    plain = Calibration((1, 0, 50), (1, 0, 50))
-    shown = [
-        len(plain.pre_labels([guess("A", *p)]))
-        for p in [(0.3, 0.9), (0.3, 0.6), (0.45, 0.45), (0.55, 0.55)]
-    ]
-    assert shown == [1, 0, 0, 1]
+def test_annotators_get_what_saves_edits_and_extraction_what_raises_f1():
+    plain = Calibration(exact=AS_GIVEN.exact, near=AS_GIVEN.near, threshold=0.35)
+    chances = candidates(("A", 0.3, 0.9), ("A", 0.3, 0.6), ("A", 0.45, 0.45), ("A", 0.55, 0.55))
+    assert [text for text, _ in plain.events(chances, for_annotators=True)] == [0, 3]
+    assert [text for text, _ in plain.events(chances)] == [2, 3]
+
+
+def test_the_threshold_is_half_the_f1_and_starts_from_the_prior():
+    assert calibrate([], AS_GIVEN).threshold == 0.25
+    assert calibrate([fold("A", 900, 100)], AS_GIVEN).threshold == pytest.approx(0.47, abs=0.01)
+
+
+def test_hidden_texts_do_not_shape_the_calibration_that_scores_them():
+    good, bad = fold("A", 45, 5), fold("B", 0, 50)
+    hidden = frozenset(document.text for document in bad.documents)
+    assert calibrate([good, bad], AS_GIVEN, hidden) == calibrate([good], AS_GIVEN)
+    assert calibrate([good, bad], AS_GIVEN) != calibrate([good], AS_GIVEN)
 
 
 def test_a_type_that_costs_more_than_it_saves_is_silent():
-    calibration = calibrate(
-        outcomes("Good", 90, 10) + outcomes("Bad", 2, 14) + outcomes("Rare", 0, 2)
-    )
-    shown = calibration.pre_labels([guess(name) for name in ("Good", "Bad", "Rare")])
-    assert [event.type for event in shown] == ["Good", "Rare"]
-
-
-@pytest.mark.parametrize(("kept", "deleted", "shown"), [(0, 0, 10), (60, 30, 10), (0, 100, 1)])
-def test_fewer_clusters_are_shown_to_people_who_delete_them(kept, deleted, shown):
-    examples = [{"before": "", "trigger": "x", "after": ""}] * 12
-    clusters = [
-        Cluster(name="X", size=20, triggers={}, examples=examples, score=1, codes={})
-        for _ in range(15)
-    ]
-    choose_shown(clusters, Counter(kept=kept, deleted=deleted), Settings())
-    assert sum(cluster.shown for cluster in clusters) == shown
+    calibration = calibrate([fold("A", 90, 10), fold("B", 2, 14), fold("C", 0, 2)], AS_GIVEN)
+    shown = calibration.events(candidates(*((n, 0.95, 0.95) for n in TYPES)), for_annotators=True)
+    assert [event.type for _, event in shown] == ["A", "C"]

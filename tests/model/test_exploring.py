@@ -3,8 +3,8 @@ from contextlib import nullcontext
 import torch
 
 from eventscout.features.search import occurrences
+from eventscout.geometry import embed, senses
 from eventscout.induction.codes import honour_pins
-from eventscout.induction.geometry import embed, senses
 
 DISMISSED = [
     "The board fired the manager for misconduct.",
@@ -25,9 +25,9 @@ def test_a_phrase_is_found_in_any_form():
     assert occurrences("袭击", "军队袭击了") == [(2, 4)]
 
 
-def test_two_senses_of_a_word_part(demo_detector):
+def test_two_senses_of_a_word_part(demo_pipeline):
     places = [(text, text.index("fired"), text.index("fired") + 5) for text in DISMISSED + SHOT]
-    groups = senses(embed(demo_detector, places, nullcontext(), context_only=True))
+    groups = senses(embed(demo_pipeline, places, nullcontext(), context_only=True))
     assert sorted(map(sorted, groups)) == [[0, 1, 2, 3], [4, 5, 6, 7]]
 
 

@@ -3,14 +3,15 @@ import shutil
 import pytest
 import torch
 
-from eventscout.data.corpus import Document, is_held_out
+from eventscout.data.corpus import Document, types_in
+from eventscout.data.folds import is_held_out
+from eventscout.data.schema import Schema
 from eventscout.errors import EventscoutError
 from eventscout.features.encoder import Encoder
 from eventscout.features.space import Space, Vectors
 from eventscout.features.table import TokenTable
 from eventscout.settings import Settings, Tuning
 from eventscout.training.finetune import finetune
-from eventscout.training.trainer import types_in
 from ls_backend.demo.corpus import fully_labelled
 
 DOCUMENTS = fully_labelled()[:120]
@@ -35,7 +36,7 @@ def tune(tiny_encoder_folder, tmp_path):
         return finetune(
             documents,
             str(tiny_encoder_folder),
-            types=types_in(DOCUMENTS),
+            schema=Schema.of(types_in(DOCUMENTS)),
             settings=Settings(fewest_steps=5),
             tuning=Tuning(epochs=3),
             scratch=tmp_path / name,
@@ -81,7 +82,7 @@ def test_passes_get_smaller_when_memory_runs_out(tune, monkeypatch):
 
 def test_tuning_reads_the_vectors_that_serving_does(tiny_encoder_folder):
     encoder = Encoder(str(tiny_encoder_folder), None, "float32")
-    table = TokenTable([DOCUMENTS[0].text, "zqxj " * 30], encoder, "en")
+    table = TokenTable([DOCUMENTS[0].text, "zqxj " * 30], encoder, ["en"])
     vectors, rows = Vectors(Space(encoder, Settings()), table), torch.arange(len(table))
     live = vectors.live(rows, encoder.states(encoder.windows(table.texts, table.tokens)))
     assert torch.allclose(live, vectors[rows], atol=0.01)

@@ -4,7 +4,6 @@ from dataclasses import replace
 import pytest
 import torch
 
-from eventscout.features.matching import SIGNS
 from eventscout.features.table import CUES
 from eventscout.settings import Settings
 from eventscout.triggers import losses
@@ -56,7 +55,7 @@ def test_y_is_a_distribution_that_closes_unseen_codes_to_non_candidates(settings
     network.unseen_codes.data.normal_(std=0.1)
     cues = torch.zeros(2, len(CUES))
     cues[0, CUES["candidate"]] = 1
-    inputs = Inputs(torch.randn(2, 6), cues, torch.zeros(2, 2, len(SIGNS)))
+    inputs = Inputs(torch.randn(2, 6), cues, torch.zeros(2, 2))
     y = network(inputs).exp()
     assert torch.allclose(y.sum(1), torch.ones(2))
     assert (y[:, 3:].sum(1) > 0).tolist() == [True, False]

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from eventscout.data.corpus import Document, Rejection, Seed, is_held_out
+from eventscout.data.corpus import Document, Mention, Rejection, Seed, types_in
+from eventscout.data.schema import Schema
 from eventscout.projection.alignment import Structure, align
-from eventscout.projection.candidates import Mention
 from eventscout.projection.expansion import Bid, _seed_by_seed, _settle, expand
 from eventscout.projection.parser import Parser
 from eventscout.projection.settings import Expansion
 from eventscout.projection.structure import Dependent, Tree
-from eventscout.training.trainer import train, types_in
+from eventscout.training.round import train
 from ls_backend.demo.corpus import fully_labelled, parse_marked
 from tests.support.marked import roles_in, with_roles
 
@@ -60,7 +60,7 @@ def test_the_alignment_is_the_best_partial_one():
 
 
 def test_competing_seeds_are_settled_for_the_best_total():
-    near, far = Mention(0, 0, 1, ("a",)), Mention(1, 0, 1, ("a",))
+    near, far = Mention(0, 0, 1), Mention(1, 0, 1)
     bids = [Bid(0, near, 0.9), Bid(0, far, 0.8), Bid(1, near, 0.7)]
     assert {bid.target for bid in _seed_by_seed(bids, 1)} == {near}
     assert {(bid.seed, bid.target) for bid in _settle(bids, 1)} == {(0, far), (1, near)}
@@ -97,30 +97,22 @@ def test_roles_follow_a_passive_and_carry_their_seed(encoder, parser):
     assert projected(encoder, [seed], [text], least_score=0)[text][0].arguments == ()
 
 
-def test_a_parse_is_cached(parser):
+def test_a_parse_is_cached(parser, monkeypatch):
     cache = {}
-    first = Parser(cache)
-    first._pipeline = parser._pipeline
-    parses, second = first.parse(DISMISSALS), Parser(cache)
-    second._pipeline = None
-    assert second.parse(DISMISSALS) == parses
+    parses = Parser(cache).parse(DISMISSALS)
+    monkeypatch.setattr("eventscout.projection.parser._pipeline", None)
+    assert Parser(cache).parse(DISMISSALS) == parses
 
 
-def test_projections_train_only_where_they_help_and_are_never_held_out(tiny_encoder):
-    documents = [d.model_copy(update={"id": n}) for n, d in enumerate(fully_labelled())]
-    held_out, types = list(filter(is_held_out, documents)), types_in(documents)
-    rest = [document for document in documents if not is_held_out(document)]
-
-    def learnt(change, seed=-1):
-        mark = {"seed": Seed(id=seed, start=0, end=1), "weight": 0.5}
-        projections = [
-            d.model_copy(update={"events": [e.model_copy(update=mark | change) for e in d.events]})
-            for d in rest[20:]
-        ]
-        assert not any(is_held_out(d) for d in projections)
-        trained = train([*held_out, *rest[:20], *projections], tiny_encoder, types=types)
-        return trained.projections
-
-    assert learnt({}) > 100
-    assert learnt({"type": "Attack"}) == 0
-    assert learnt({}, seed=held_out[0].id) == 0
+def test_training_reads_unreviewed_projections_as_pool(tiny_encoder):
+    labelled, rest = fully_labelled()[:40], fully_labelled()[40:100]
+    mark = {"type": "Attack", "seed": {"id": 1, "start": 0, "end": 1}, "weight": 0.5}
+    projected = [
+        Document(text=d.text, events=[mark | {"start": 0, "end": 2}], complete_for=[]) for d in rest
+    ]
+    schema = Schema.of(types_in(labelled))
+    one, other = (
+        train([*labelled, *pool], tiny_encoder, schema=schema).pipeline.triggers.network
+        for pool in (projected, [Document(text=d.text) for d in rest])
+    )
+    assert np.allclose(one.seen_codes.detach(), other.seen_codes.detach(), atol=1e-4)

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -11,7 +9,7 @@ from eventscout.data.tokens import LONGEST_WINDOW, covering, tokenize, trim, win
 from eventscout.features.encoder import Encoder, unpack
 from eventscout.features.lexicon import lexicon
 from eventscout.features.table import TokenTable
-from eventscout.features.words import describe, language_of
+from eventscout.features.words import describe
 from scripts import build_lexicon
 from tests.support.needs import require
 
@@ -49,7 +47,7 @@ def test_windows_hold_every_token_once(text):
 
 @given(TEXTS)
 def test_every_token_gets_a_row_that_locates_it(tiny_encoder, text):
-    table = TokenTable(["", text], tiny_encoder, "en")
+    table = TokenTable(["", text], tiny_encoder, ["en"])
     assert [table.locate(range(row, row + 1))[1:] for row in range(len(table))] == tokenize(text)
 
 
@@ -65,15 +63,15 @@ def test_trim_keeps_inner_punctuation():
 
 
 def test_words_past_the_encoders_limit_get_vectors(tiny_encoder):
-    table = TokenTable(["zzzzzzzz " * 100], tiny_encoder, "en")
+    table = TokenTable(["zzzzzzzz " * 100], tiny_encoder, ["en"])
     assert torch.allclose(unpack(table.context).norm(dim=-1), torch.ones(100, 2))
 
 
 def test_cached_vectors_are_the_same_and_need_no_encoder(tiny_encoder_folder):
     encoder = Encoder(str(tiny_encoder_folder), {})
-    first = TokenTable(["Rebels attacked."], encoder, "en").context
+    first = TokenTable(["Rebels attacked."], encoder, ["en"]).context
     encoder.transformer = None
-    assert torch.equal(TokenTable(["Rebels attacked."], encoder, "en").context, first)
+    assert torch.equal(TokenTable(["Rebels attacked."], encoder, ["en"]).context, first)
 
 
 def test_candidates_are_event_words():
@@ -83,11 +81,6 @@ def test_candidates_are_event_words():
         if describe(w, "en").cues.candidate
     ]
     assert candidates == ["Flooded", "earthquake"]
-
-
-def test_other_languages_get_no_english_lexicon():
-    assert language_of(["Die Rebellen haben am Morgen eine Stadt angegriffen."] * 40) == "und"
-    assert language_of(["The rebels attacked a town in the morning."] * 40) == "en"
 
 
 def test_the_script_builds_the_shipped_wordnet_columns(tmp_path):
@@ -104,22 +97,14 @@ def test_the_script_builds_the_shipped_wordnet_columns(tmp_path):
     )
 
 
-def test_the_model_imports_nothing_of_the_application():
-    code = "import sys, eventscout.training.trainer, eventscout.storage, eventscout.selection; print(*sys.modules)"
-    loaded = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, check=True
-    ).stdout.split()
-    assert not {"ls_backend", "flask", "sqlalchemy", "rq", "label_studio_sdk"} & set(loaded)
-
-
 def test_a_text_has_the_same_vectors_alone_and_among_others_and_close_to_float(
     encoder, monkeypatch
 ):
     texts = ["Rebels attacked the town.", "Prices rose by 3% in March, the bank said on Friday."]
     quick, exact = (Encoder(encoder.name, None, own) for own in ("int8", "float32"))
-    alone, together = (TokenTable(own, quick, "en").context for own in (texts[:1], texts))
+    alone, together = (TokenTable(own, quick, ["en"]).context for own in (texts[:1], texts))
     assert torch.equal(alone, together[: len(alone)])
-    cosines = (unpack(together) * unpack(TokenTable(texts, exact, "en").context)).sum(-1)
+    cosines = (unpack(together) * unpack(TokenTable(texts, exact, ["en"]).context)).sum(-1)
     assert 0.97 < cosines.min() < 1
 
     monkeypatch.setattr("eventscout.features.encoder.LEAST_FIDELITY", 1)

@@ -6,65 +6,66 @@ from dataclasses import replace
 import pytest
 import torch
 
-from eventscout.data.corpus import NEW_TYPE, Document, Event, Rejection, is_held_out
+from eventscout.data.corpus import NEW_TYPE, Document, Event, Rejection
+from eventscout.data.folds import is_held_out
 from eventscout.data.metrics import evaluate
+from eventscout.data.schema import Schema
+from eventscout.discovery import assign_marked, discover
 from eventscout.errors import EventscoutError
-from eventscout.features.encoder import Encoder
-from eventscout.induction.discovery import assign_marked, discover
 from eventscout.settings import Settings
-from eventscout.storage import load_detector, save_detector
-from eventscout.training.trainer import train
+from eventscout.storage import load_pipeline, save_pipeline
+from eventscout.training.round import train
 from ls_backend.demo.corpus import SEEN_TYPES, built_in, fully_labelled, parse_marked
 
 POOL = fully_labelled()[80:]
 
 
-def pre_labels(detector, text):
-    return {text[event.start : event.end]: event.type for event in next(detector.predict([text]))}
+def pre_labels(pipeline, text):
+    return {text[event.start : event.end]: event.type for event in next(pipeline.predict([text]))}
 
 
-def f1_on_pool(detector, types):
+def f1_on_pool(pipeline, types):
     gold = [document.model_copy(update={"complete_for": list(types)}) for document in POOL]
     return evaluate(
-        zip(gold, detector.predict(d.text for d in gold), strict=True)
+        zip(gold, pipeline.predict(d.text for d in gold), strict=True)
     ).classification.f1
 
 
-def cluster_of(detector, trigger):
-    return max(detector.clusters, key=lambda cluster: cluster.triggers.get(trigger, 0))
+def cluster_of(pipeline, trigger):
+    return max(pipeline.clusters, key=lambda cluster: cluster.triggers.get(trigger, 0))
 
 
-def test_seen_types_are_learnt(demo_detector):
-    assert f1_on_pool(demo_detector, SEEN_TYPES) > 80
+def test_seen_types_are_learnt(demo_pipeline):
+    assert f1_on_pool(demo_pipeline, SEEN_TYPES) > 80
 
 
-def test_shown_clusters_are_the_hidden_types(demo_detector):
+def test_shown_clusters_are_the_hidden_types(demo_pipeline):
     gold = {(d.text, e.start): e.type for d in POOL for e in d.events}
     found = set()
-    for cluster, mentions in discover(demo_detector, [Document(text=d.text) for d in POOL]):
+    for cluster, mentions in discover(demo_pipeline, [Document(text=d.text) for d in POOL]):
         name, count = Counter(gold.get((d.text, e.start)) for d, e in mentions).most_common(1)[0]
         if cluster.shown and count >= 0.7 * len(mentions):
             found.add(name)
     assert len(found - {None, *SEEN_TYPES}) >= 6
 
 
-def test_clusters_keep_their_ids_in_the_next_round(demo_detector, encoder):
-    known = demo_detector.clusters
+def test_clusters_keep_their_ids_in_the_next_round(demo_pipeline, encoder):
+    known = demo_pipeline.clusters
     later = train(
         built_in()[:-40],
         encoder,
-        types=SEEN_TYPES,
+        schema=Schema.of(SEEN_TYPES),
         settings=Settings(seed=1),
         known_clusters=known,
         first_free_id=1000,
-    ).detector
+    ).pipeline
     for trigger in ("resign", "sue", "injure"):
-        assert cluster_of(later, trigger).id == cluster_of(demo_detector, trigger).id
+        assert cluster_of(later, trigger).id == cluster_of(demo_pipeline, trigger).id
 
 
-def test_a_cluster_that_people_keep_deleting_is_no_longer_shown(demo_detector, encoder):
+def test_a_cluster_that_people_keep_deleting_is_no_longer_shown(demo_pipeline, encoder):
     documents, text = built_in(), "The tenants sued their landlord."
-    assert pre_labels(demo_detector, text) == {"sued": NEW_TYPE}
+    assert pre_labels(demo_pipeline, text) == {"sued": NEW_TYPE}
     for index in [i for i, d in enumerate(documents) if " sued " in d.text and d.events is None][
         :3
     ]:
@@ -73,37 +74,39 @@ def test_a_cluster_that_people_keep_deleting_is_no_longer_shown(demo_detector, e
         documents[index] = Document(
             text=documents[index].text, events=[], complete_for=[], rejected=rejected
         )
-    assert pre_labels(train(documents, encoder, types=SEEN_TYPES).detector, text) == {}
+    assert pre_labels(train(documents, encoder, schema=Schema.of(SEEN_TYPES)).pipeline, text) == {}
 
 
-def test_a_promoted_type_is_learnt_from_its_cluster_alone(demo_detector, encoder):
+def test_a_promoted_type_is_learnt_from_its_cluster_alone(demo_pipeline, encoder):
     documents = [d.model_copy(update={"complete_for": list(SEEN_TYPES)}) for d in built_in()[:80]]
-    promoted = cluster_of(demo_detector, "injure").id
-    for document, reading in zip(POOL, demo_detector.read(d.text for d in POOL), strict=True):
+    promoted = cluster_of(demo_pipeline, "injure").id
+    for document, prediction in zip(POOL, demo_pipeline.analyse(d.text for d in POOL), strict=True):
         seeds = [
             Event(type="T", start=e.start, end=e.end, weight=0.5)
-            for e, *_ in reading.induced
+            for e in prediction.induced
             if e.cluster == promoted
         ]
         documents.append(Document(text=document.text, events=seeds or None, complete_for=[]))
-    detector = train(documents, encoder, types=[*SEEN_TYPES, "T"]).detector
-    found = pre_labels(detector, "Two hikers were injured, and the warden resigned.")
+    pipeline = train(documents, encoder, schema=Schema.of([*SEEN_TYPES, "T"])).pipeline
+    found = pre_labels(pipeline, "Two hikers were injured, and the warden resigned.")
     assert found == {"injured": "T", "resigned": NEW_TYPE}
-    assert f1_on_pool(detector, SEEN_TYPES) > f1_on_pool(demo_detector, SEEN_TYPES) - 3
+    assert f1_on_pool(pipeline, SEEN_TYPES) > f1_on_pool(demo_pipeline, SEEN_TYPES) - 3
 
 
 def test_names_alone_give_pre_labels(encoder):
-    detector = train([Document(text=d.text) for d in POOL], encoder, types=SEEN_TYPES).detector
-    assert f1_on_pool(detector, SEEN_TYPES) > 50
+    pipeline = train(
+        [Document(text=d.text) for d in POOL], encoder, schema=Schema.of(SEEN_TYPES)
+    ).pipeline
+    assert f1_on_pool(pipeline, SEEN_TYPES) > 50
 
 
-def test_a_trigger_at_word_3000_is_found(demo_detector):
+def test_a_trigger_at_word_3000_is_found(demo_pipeline):
     text = "The old harbour is quiet and grey in the winter. " * 300 + "Then rebels attacked it."
-    assert pre_labels(demo_detector, text) == {"attacked": "Attack"}
+    assert pre_labels(demo_pipeline, text) == {"attacked": "Attack"}
 
 
-def test_one_answer_a_text_in_order(demo_detector):
-    answers = demo_detector.predict(["", "Police arrested him.", " \n", "💥"])
+def test_one_answer_a_text_in_order(demo_pipeline):
+    answers = demo_pipeline.predict(["", "Police arrested him.", " \n", "💥"])
     assert [len(events) for events in answers] == [0, 1, 0, 0]
 
 
@@ -131,52 +134,45 @@ def test_one_answer_a_text_in_order(demo_detector):
     ],
 )
 def test_phrases_and_unspaced_text(tiny_encoder, lines, text, trigger):
-    detector = train([parse_marked(line) for line in lines], tiny_encoder, types=["T"]).detector
-    assert pre_labels(detector, text)[trigger] == "T"
-
-
-def test_chinese_with_a_multilingual_encoder():
-    lines = [
-        "叛军[袭击|Attack]了村庄",
-        "昨天武装分子[袭击|Attack]了警察局",
-        "飞机[轰炸|Attack]了港口",
-        "警方[逮捕|Arrest]了三名男子",
-        "他在机场被[逮捕|Arrest]",
-        "今天天气很好",
-    ]
-    encoder = Encoder("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", {})
-    detector = train(list(map(parse_marked, lines)), encoder, types=["Attack", "Arrest"]).detector
-    assert pre_labels(detector, "军队袭击了城市") == {"袭击": "Attack"}
+    pipeline = train(
+        [parse_marked(line) for line in lines], tiny_encoder, schema=Schema.of(["T"])
+    ).pipeline
+    assert pre_labels(pipeline, text)[trigger] == "T"
 
 
 @pytest.mark.parametrize("count", [0, 1, 10])
 @pytest.mark.parametrize("pool", [[], [Document(text="Gunmen attacked a bus.")]])
 def test_tiny_corpora_train(tiny_encoder, count, pool):
-    trained = train([*built_in()[:count], *pool, Document(text="")], tiny_encoder, types=SEEN_TYPES)
-    assert all(values.isfinite().all() for values in trained.detector.network.parameters())
-    assert len(list(trained.detector.read(["Gunmen attacked.", ""]))) == 2
+    trained = train(
+        [*built_in()[:count], *pool, Document(text="")], tiny_encoder, schema=Schema.of(SEEN_TYPES)
+    )
+    assert all(values.isfinite().all() for values in trained.pipeline.triggers.network.parameters())
+    assert len(list(trained.pipeline.analyse(["Gunmen attacked.", ""]))) == 2
 
 
-def test_the_trial_never_learns_a_held_out_label(tiny_encoder):
+def test_the_validation_model_never_learns_a_held_out_label(tiny_encoder):
     documents = built_in()[:80]
     blanked = [Document(text=d.text, events=[]) if is_held_out(d) else d for d in documents]
-    trials = [train(own, tiny_encoder, types=SEEN_TYPES).trial for own in (documents, blanked)]
+    models = [
+        train(own, tiny_encoder, schema=Schema.of(SEEN_TYPES)).validation.triggers
+        for own in (documents, blanked)
+    ]
     assert blanked != documents
-    assert torch.equal(trials[0].network.seen_codes, trials[1].network.seen_codes)
+    assert torch.equal(models[0].network.seen_codes, models[1].network.seen_codes)
 
 
 @pytest.mark.parametrize("term", ["beta", "gamma"])
 def test_the_quantisation_and_vae_terms_shape_the_unseen_codes(tiny_encoder, term):
     codes = [
         train(
-            built_in()[60:160], tiny_encoder, types=SEEN_TYPES, settings=settings
-        ).detector.network.unseen_codes
+            built_in()[60:160], tiny_encoder, schema=Schema.of(SEEN_TYPES), settings=settings
+        ).pipeline.triggers.network.unseen_codes
         for settings in (Settings(), replace(Settings(), **{term: 0}))
     ]
     assert not torch.allclose(*codes, atol=1e-4)
 
 
-def test_marked_spans_all_get_one_of_the_clusters_asked_for(demo_detector):
+def test_marked_spans_all_get_one_of_the_clusters_asked_for(demo_pipeline):
     hidden = [
         Document(
             text=d.text,
@@ -188,19 +184,19 @@ def test_marked_spans_all_get_one_of_the_clusters_asked_for(demo_detector):
         )
         for d in POOL
     ]
-    listing = assign_marked(demo_detector, hidden, 8)
+    listing = assign_marked(demo_pipeline, hidden, 8)
     assert len({cluster.id for cluster, _ in listing}) == 8
     assert sum(len(mentions) for _, mentions in listing) == sum(len(d.events) for d in hidden)
 
 
-def test_a_saved_model_predicts_the_same(demo_detector, encoder, tmp_path):
-    save_detector(demo_detector, tmp_path / "model")
+def test_a_saved_model_predicts_the_same(demo_pipeline, encoder, tmp_path):
+    save_pipeline(demo_pipeline, tmp_path / "model")
     texts = [document.text for document in POOL[:50]]
-    loaded = load_detector(tmp_path / "model", lambda *_: encoder)
-    assert list(loaded.read(texts)) == list(demo_detector.read(texts))
+    loaded = load_pipeline(tmp_path / "model", lambda *_: encoder)
+    assert list(loaded.analyse(texts)) == list(demo_pipeline.analyse(texts))
 
 
-def test_saving_never_overwrites_other_files(demo_detector, tmp_path):
+def test_saving_never_overwrites_other_files(demo_pipeline, tmp_path):
     (tmp_path / "notes.txt").touch()
     with pytest.raises(EventscoutError, match="choose a new folder"):
-        save_detector(demo_detector, tmp_path)
+        save_pipeline(demo_pipeline, tmp_path)

@@ -17,6 +17,7 @@ from ls_backend.demo.project import find_or_create
 from ls_backend.demo.run import demo_settings
 from ls_backend.settings import Settings
 from ls_backend.studio.client import Studio, StudioError
+from ls_backend.studio.config_edits import with_attributes
 from ls_backend.studio.wiring import Wiring
 from tests.support.needs import eventually, free_port
 
@@ -85,10 +86,15 @@ class Stack:
             self.call("POST", f"projects/{project}/import", list(tasks))
         return project
 
-    def connected_project(self, title, documents, *, settle=True):
+    def connected_project(self, title, documents, *, settle=True, budget=1000):
+        """By default, every mention of the best clusters is a `New type` span."""
         project = find_or_create(self.studio, title, documents)
         # Take the demo's mark off, so that the next test gets a project of its own.
         self.studio.update_project(project, description=title)
+        if budget is not None:
+            xml = self.studio.project(project)["label_config"]
+            xml = with_attributes(xml, "trigger", "New type", {"budget": str(budget)})
+            self.studio.update_project(project, label_config=xml)
         self.connect(project)
         if settle:
             self.settle(project)

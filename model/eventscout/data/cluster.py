@@ -37,6 +37,8 @@ class Cluster(BaseModel):
     score: float
     shown: bool = False
     """Whether annotators see it."""
+    cutoff: float = -1
+    """Annotators see a mention only if its eventness times its centrality comes to this."""
     nearest_type: str | None = None
     kept: int = 0
     deleted: int = 0

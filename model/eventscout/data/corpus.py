@@ -2,7 +2,9 @@
 
 import hashlib
 import re
-from typing import Self
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -41,15 +43,45 @@ class Seed(BaseModel):
     end: int
 
 
+class Source(StrEnum):
+    """Who says that an event is there."""
+
+    ANNOTATOR = "annotator"
+    VERDICT = "verdict"
+    """A person who judged this one mention."""
+    EXAMPLE = "example"
+    """The schema."""
+    CLUSTER = "cluster"
+    """A person who promoted its cluster, without seeing this mention."""
+    PROJECTION = "projection"
+    MODEL = "model"
+
+
 class Event(Span):
     type: str = Field(min_length=1)
     score: float | None = None
     cluster: int | None = None
     weight: float = Field(default=1, gt=0, le=1)
-    """Below 1 for an example that no person has confirmed."""
+    """How much it counts in training."""
     arguments: tuple[Argument, ...] = ()
     seed: Seed | None = None
-    """Set on a projection that nobody has reviewed."""
+    """What a projection was made from."""
+    source: str = Source.ANNOTATOR
+    """A `Source`. Another tool's value is kept, and counts as an annotator's."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_source(cls, fields: Any) -> Any:
+        """A line need not name the source where its other keys tell."""
+        if not isinstance(fields, dict) or "source" in fields:
+            return fields
+        if fields.get("seed"):
+            return fields | {"source": Source.PROJECTION}
+        return fields if fields.get("weight", 1) == 1 else fields | {"source": Source.CLUSTER}
+
+    @property
+    def is_confirmed(self) -> bool:
+        return self.source not in (Source.CLUSTER, Source.PROJECTION)
 
     @property
     def key(self) -> tuple[int, int, str]:
@@ -66,6 +98,38 @@ class Pin(Span):
     """A mention that a person has put in a cluster. It says nothing of whether it is an event."""
 
     cluster: int = Field(gt=0)
+
+
+class Mention(NamedTuple):
+    """A trigger's place in a collection of texts, with what is known of it."""
+
+    document: int
+    """The text's number in the collection; in a project, the task's id."""
+    start: int
+    end: int
+    words: str = ""
+    """As written."""
+    trigger: str = ""
+    """In the form by which mentions are grouped: as lemmas, or in lower case."""
+    type: str = ""
+    cluster: int | None = None
+    score: float = 0
+    centrality: float = 0
+    """The cosine with its cluster's centre."""
+    verdict: Literal["kept", "deleted"] | None = None
+    """What an annotator did with it as a `New type` span."""
+
+    @property
+    def span(self) -> Span:
+        return Span(start=self.start, end=self.end)
+
+    @property
+    def key(self) -> str:
+        return span_key(self.document, self.start, self.end)
+
+
+def span_key(document: int, start: int, end: int) -> str:
+    return f"{document}:{start}:{end}"
 
 
 class Document(BaseModel):
@@ -116,11 +180,5 @@ def exact_hash(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=7).digest())
 
 
-def is_held_out(document: Document) -> bool:
-    projected = any(event.seed for event in document.events or ())
-    return document.is_annotated and not projected and is_reserved(document.text)
-
-
-def is_reserved(text: str) -> bool:
-    """Whether the text is held out once it is annotated."""
-    return text_hash(text) % 5 == 0
+def types_in(documents: Iterable[Document]) -> list[str]:
+    return sorted({event.type for d in documents for event in d.events or ()} - {NEW_TYPE})

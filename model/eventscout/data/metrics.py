@@ -1,4 +1,4 @@
-"""Precision, recall and F1 of exact spans, and the edits that pre-labels leave to an annotator."""
+"""Precision, recall and F1 of triggers and roles, and the edits left to an annotator."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
@@ -42,7 +42,12 @@ class Counts:
 class Report:
     identification: Counts = field(default_factory=Counts)
     classification: Counts = field(default_factory=Counts)
+    overlap: Counts = field(default_factory=Counts)
+    """The right type on overlapping words. Each span is matched once at most."""
+    roles: Counts = field(default_factory=Counts)
+    """The exact role and span, under a trigger whose span and type are right."""
     by_type: dict[str, Counts] = field(default_factory=dict)
+    by_role: dict[str, Counts] = field(default_factory=dict)
 
 
 Pair = tuple[Document, Sequence[Event]]
@@ -80,15 +85,42 @@ def scorable(gold: Document, events: Iterable[Event]) -> list[Event]:
 
 
 def evaluate(pairs: Iterable[Pair]) -> Report:
-    report, by_type = Report(), defaultdict[str, Counts](Counts)
+    """Roles are scored only if the gold texts have some."""
+    report = Report()
+    by_type, by_role = defaultdict[str, Counts](Counts), defaultdict[str, Counts](Counts)
     for document, predicted in pairs:
         sides = scorable(document, document.events or ()), scorable(document, predicted)
         report.identification.add(*({(e.start, e.end) for e in side} for side in sides))
         report.classification.add(*({e.key for e in side} for side in sides))
         for name in {event.type for side in sides for event in side}:
             by_type[name].add(*({e.key for e in side if e.type == name} for side in sides))
+        report.overlap.add(*_by_overlap(*sides))
+        arguments = [
+            {(a.role, a.start, a.end, e.key) for e in side for a in e.arguments} for side in sides
+        ]
+        report.roles.add(*arguments)
+        for role in {own[0] for side in arguments for own in side}:
+            by_role[role].add(*({own for own in side if own[0] == role} for side in arguments))
     report.by_type = dict(sorted(by_type.items()))
+    if report.roles.gold:
+        report.by_role = dict(sorted(by_role.items()))
+    else:
+        report.roles = Counts()
     return report
+
+
+def _by_overlap(
+    gold: Sequence[Event], predicted: Sequence[Event]
+) -> tuple[set[object], set[object]]:
+    """Both sides' keys, where a prediction takes the key of the gold span that it overlaps."""
+    unmatched = sorted({event.key for event in gold}, key=lambda key: key[1])
+    keys: set[object] = set()
+    for start, end, name in sorted({event.key for event in predicted}, key=lambda key: key[1]):
+        match = next((k for k in unmatched if k[2] == name and k[0] < end and start < k[1]), None)
+        if match:
+            unmatched.remove(match)
+        keys.add(match or ("unmatched", start, end, name))
+    return {event.key for event in gold}, keys
 
 
 def is_clearly_worse(new: Sequence[Pair], old: Sequence[Pair], *, margin: float = 2) -> bool:

@@ -16,6 +16,7 @@ _UNSPACED_TOKEN = regex.compile(f"[{_UNSPACED}]")
 _LOOSE_ENDS = regex.compile(r"^[\s.,;:!?。，]+|[\s.,;:!?。，]+$")
 _SENTENCE_END = regex.compile(r"[.!?][\"'”’)]*\s+[\"'“‘(]*[\p{Lu}\p{Lo}]|[。！？].|[\n\u2029]\s*\S")
 
+LONGEST_TRIGGER = 8
 SHORTEST_WINDOW = 12
 LONGEST_WINDOW = 128
 
@@ -60,11 +61,6 @@ def sentences(text: str) -> list[Range]:
     """They cover the text, however short each is."""
     cuts = [0, *(match.end() - 1 for match in _SENTENCE_END.finditer(text)), len(text)]
     return list(pairwise(cuts))
-
-
-def window_around(text: str, tokens: list[Range], offset: int) -> Range:
-    spans = [(tokens[own.start][0], tokens[own.stop - 1][1]) for own in windows(text, tokens)]
-    return next((span for span in spans if offset < span[1]), (0, 0))
 
 
 def trim(text: str, start: int, end: int) -> Range:

@@ -4,6 +4,7 @@ import hashlib
 import logging
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ from eventscout.settings import Arithmetic
 
 log = logging.getLogger(__name__)
 
+TUNED_ENCODER = "encoder-"
+"""With its fingerprint, the name of a fine-tuned encoder's folder."""
 TEXTS_AT_ONCE = 1000
 WORDS_KEPT = 200_000
 LEAST_FIDELITY = 0.98
@@ -87,6 +90,16 @@ class Encoder:
         self.arithmetic: Arithmetic = "int8" if self.int8 else "float32"
         self.device = torch.device("cpu") if self.int8 else best_device()
         self.layers.to(self.device)
+
+    @property
+    def is_tuned(self) -> bool:
+        """Whether Eventscout fine-tuned it, so that it has seen the labels of most folds."""
+        return Path(self.name).name == TUNED_ENCODER + self.fingerprint
+
+    @property
+    def family(self) -> str:
+        """The same for an encoder and its fine-tuned versions, whose embeddings are frozen."""
+        return hashlib.blake2b(self._embeddings[:64].numpy().tobytes(), digest_size=8).hexdigest()
 
     def take_fingerprint(self) -> str:
         weights = torch.cat([p.detach().flatten()[:64] for p in self.layers.parameters()])
@@ -206,6 +219,6 @@ def pack(vectors: Any, layers: int = 2) -> Array:
 
 def unpack(packed: Tensor, layers: int = 2) -> Tensor:
     """[tokens, layers, width] unit vectors."""
-    roots = packed.float().unflatten(1, (layers, -1))
+    roots = packed.float().unflatten(1, (layers, packed.shape[1] // layers))
     squares = roots.mul_(roots.abs())
     return squares.div_(squares.norm(dim=-1, keepdim=True).clamp_(min=1e-9))

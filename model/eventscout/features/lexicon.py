@@ -1,4 +1,7 @@
-"""English words that can name an event, built by scripts/build_lexicon.py (see resources/CREDITS.md)."""
+"""English words that can name an event, built by scripts/build_lexicon.py.
+
+resources/CREDITS.md names its sources.
+"""
 
 import gzip
 import math

@@ -1,91 +1,271 @@
-"""How well each word fits each type's name. This is what gives pre-labels before any annotation."""
+"""How well each token fits what the schema says of each type: its name, definition and examples.
 
-from collections import defaultdict
-from collections.abc import Sequence
+This is what gives pre-labels before any annotation. The fit is a weighted sum of *signs*, which
+compare the token's lemma, its context and its sentence with the type.
+"""
+
+from collections.abc import Mapping
 
 import numpy as np
-import regex
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn.functional import normalize
 
 from eventscout.arrays import Array
-from eventscout.features.encoder import Encoder
+from eventscout.data.schema import EventType, Schema, in_sentence
+from eventscout.features.batch import Featuriser
 from eventscout.features.lexicon import Entry, lexicon
-from eventscout.features.space import Space
+from eventscout.features.space import Vectors, concept_vectors
 from eventscout.features.table import TokenTable
-from eventscout.features.words import ENGLISH, describe
+from eventscout.features.terms import (
+    Terms,
+    content_words,
+    example_triggers,
+    heads,
+    name_lemmas,
+    name_words,
+    same,
+    spelt_alike,
+    synset_index,
+    terms_of,
+    unit,
+)
+from eventscout.features.words import ENGLISH
+from eventscout.priors import Weights
 
-SIGNS = ("similar", "very_similar", "same_lemma", "shared_synsets", "evokes_frame")
-_NAME_WORD = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+")
+LEMMA_SIGNS = (
+    *("name", "name_close", "name_lemma", "name_synsets", "name_frame", "name_spelling"),
+    *("definition", "definition_close"),
+    *("example", "example_close", "example_lemma", "example_spelling", "example_concepts"),
+)
+CONTEXT_SIGNS = ("name_context", "definition_context", "example_syntax", "example_context")
+SENTENCE_SIGNS = ("topic", "off_topic", "example_topic")
+TYPE_SIGNS = ("bias", "has_definition", "log_types")
+SIGNS = (*LEMMA_SIGNS, *CONTEXT_SIGNS, *SENTENCE_SIGNS, *TYPE_SIGNS)
+_PARTS = [len(own) for own in (LEMMA_SIGNS, CONTEXT_SIGNS, SENTENCE_SIGNS, TYPE_SIGNS)]
+
+CLOSE = 0.4
+"""The cosine between two words from which they count as related."""
+TOPIC_SPREAD, TOPIC_BLUR = 0.23, 0.02
+"""Nearly all of a schema's mentions are in sentences whose cosine with its subject is within this
+of their upper quartile. Any other sentence is about something else."""
+PRIOR_SENTENCES = 6
+NARROW = 0.3
+"""The `likeness` of general schemas, such as MAVEN's, stays below this."""
 
 
-class Names:
-    def __init__(self, types: Sequence[str], encoder: Encoder, space: Space, language: str) -> None:
-        self._space = space
-        words = [_words(name) for name in types]
-        lemmas = [_lemmas(own, language) for own in words]
-        spelt = [" ".join(own) for own in lemmas]
-        self._vectors = space.words(encoder.word_vectors(spelt))
-        self._by_lemma: dict[str, dict[int, float]] = defaultdict(dict)
-        self._by_synset: dict[str, dict[int, float]] = defaultdict(dict)
+class SchemaMatcher(nn.Module):
+    weights: Tensor
+    """[types, SIGNS]"""
+    directions: Tensor
+    """[types, CONTEXT_SIGNS, context width]"""
+    topics: Tensor
+    """[types, 2, one layer's width]: of the name with its definition, and of the examples."""
+    least_on_topic: Tensor
+    likeness: Tensor
+    """The mean cosine between two types' topics."""
+
+    def __init__(self, schema: Schema, featuriser: Featuriser) -> None:
+        """It needs `fit`, or a saved state."""
+        super().__init__()
+        self.schema, self._featuriser, size = schema, featuriser, len(schema.types)
+        layers, width = featuriser.space.context_mean.shape
+        self.register_buffer("weights", torch.zeros(size, len(SIGNS)))
+        self.register_buffer("directions", torch.zeros(size, len(CONTEXT_SIGNS), layers * width))
+        self.register_buffer("topics", torch.zeros(size, 2, width))
+        self.register_buffer("least_on_topic", torch.tensor(-1.0))
+        self.register_buffer("likeness", torch.tensor(0.0))
+
+        languages = featuriser.languages
+        language = ENGLISH if ENGLISH in languages else languages[0]
+        self._name_lemmas = [name_lemmas(own.name, language) for own in schema.types]
+        self._names = terms_of([[own] for own in self._name_lemmas])
+        self._definitions = terms_of(
+            [[content_words(own.definition, languages)] for own in schema.types]
+        )
+        self._example_triggers = [example_triggers(own, languages) for own in schema.types]
+        self._examples = terms_of([list(map(heads, own)) for own in self._example_triggers])
+        self._name_vectors = self._featuriser.word_vectors(
+            [" ".join(own) for own in self._name_lemmas]
+        )
+        self._by_frame = {"_".join(name_words(name)): n for n, name in enumerate(schema.names)}
+        self._by_synset = synset_index(self._name_lemmas)
         self._by_entry: dict[Entry, Array] = {}
-        self._by_frame = {"_".join(own): column for column, own in enumerate(words)}
-        for column, own in enumerate(lemmas):
-            synsets: dict[str, float] = defaultdict(float)
-            for lemma in own:
-                self._by_lemma[lemma][column] = 1 / len(own)
-                for synset, weight in (
-                    lexicon()[lemma].concepts if lemma in lexicon() else {}
-                ).items():
-                    synsets[synset] += weight
-            for synset, weight in _unit(synsets).items():
-                self._by_synset[synset][column] = weight
 
-    def fit(self, table: TokenTable) -> Tensor:
-        """[lemmas, types, SIGNS]"""
-        signs = np.zeros((len(table.lemmas), len(self._vectors), len(SIGNS)), dtype=np.float32)
-        signs[..., 0] = (self._space.words(table.lemma_vectors) @ self._vectors.T).numpy()
-        signs[..., 1] = 2 * (signs[..., 0] - 0.4).clip(min=0)
-        for row, (lemma, entry) in enumerate(zip(table.lemmas, table.entries, strict=True)):
-            for column, share in self._by_lemma.get(lemma, {}).items():
-                signs[row, column, 2] = share
-            if entry is not None:
-                if entry not in self._by_entry:
-                    self._by_entry[entry] = self._lexical_signs(entry)
-                signs[row, :, 3:] = self._by_entry[entry]
-        return torch.from_numpy(signs)
+    @torch.no_grad()
+    def fit(self, priors: Mapping[str, Weights], project: Vectors | None = None) -> None:
+        """Read the schema's texts with the encoder, and take each type's weights. Without a
+        `project`, no sentence is off topic."""
+        types = self.schema.types
+        names = [" ".join(name_words(own.name)) for own in types]
+        full = [
+            f"{name}. {own.definition}" if own.definition else name
+            for name, own in zip(names, types, strict=True)
+        ]
+        examples = [(column, d) for column, own in enumerate(types) for d in own.documents]
+        vectors = self._featuriser([*names, *full, *(document.text for _, document in examples)])
+        table, width, size = vectors.table, self.topics.shape[2], len(types)
+        text_of = torch.from_numpy(table.text_of[[own.start for own in table.sentences]])
+        texts = torch.zeros(len(table.texts), width).index_add_(0, text_of, vectors.sentences)
+        self.topics[:, 0] = texts[size : 2 * size]
 
-    def _lexical_signs(self, entry: Entry) -> Array:
-        """[types, the last two SIGNS]"""
-        signs = np.zeros((len(self._vectors), 2), dtype=np.float32)
-        for synset, weight in _unit(entry.concepts).items():
-            for column, theirs in self._by_synset.get(synset, {}).items():
-                signs[column, 0] += weight * theirs
-        for frame in entry.frames if self._space.settings.frame_weight else ():
-            if frame.lower() in self._by_frame:
-                signs[self._by_frame[frame.lower()], 1] = len(entry.frames) ** -0.5
-        return signs
+        last = vectors.contexts([table.rows(text) for text in range(2 * size)])[:, -width:]
+        self.directions[:, 0, -width:], self.directions[:, 1, -width:] = last[:size], last[size:]
+        for text, (column, document) in enumerate(examples, 2 * size):
+            triggers = [table.rows(text, event) for event in document.events or ()]
+            context = vectors.contexts(triggers).sum(0)
+            self.directions[column, 2, :width] += context[:width]
+            self.directions[column, 3, -width:] += context[-width:]
+            self.topics[column, 1] += normalize(texts[text], dim=0)
+        self.directions, self.topics = (
+            normalize(self.directions, dim=2),
+            normalize(self.topics, dim=2),
+        )
+        for column, own in enumerate(types):
+            weights = priors.get(evidence_for(own), {})
+            self.weights[column] = torch.tensor([weights.get(sign, 0.0) for sign in SIGNS])
+        if types and project:
+            topics, pairs = normalize(self.topics.sum(1), dim=1), size * (size - 1)
+            self.likeness = (
+                ((topics @ topics.T).sum() - size) / pairs if pairs else torch.tensor(0.4)
+            )
+            self.least_on_topic = self._usual_relevance(project) - TOPIC_SPREAD
+
+    def _usual_relevance(self, project: Vectors) -> Tensor:
+        """Of the project's sentences that use the schema's words. Where those are few, a schema
+        whose types are alike is taken to have a narrow subject."""
+        rows, columns = self.own_words(project)[project.table.lemma_of].nonzero().T
+        found = self._relevance(project)[project.table.sentence_of[rows], columns]
+        return torch.cat([found, (self.likeness + 0.1).expand(PRIOR_SENTENCES)]).quantile(0.75)
+
+    @property
+    def is_narrow(self) -> bool:
+        """Whether its types share a subject, such as medicine, and cannot be found outside it."""
+        return bool(self.likeness >= NARROW)
+
+    def is_name(self, table: TokenTable) -> Tensor:
+        """[lemmas, types]: whether the lemma is the type's whole name, in any form."""
+        names, result = self._names, torch.zeros(len(table.lemmas), len(self.schema.types))
+        shares = spelt_alike(table.lemmas, names.lemmas) * names.weights
+        return result.index_add_(1, names.columns, shares) > 0.9
+
+    def own_words(self, vectors: Vectors) -> Tensor:
+        """[lemmas, types]: whether each is spelt like the type's name, or like an example."""
+        columns = [LEMMA_SIGNS.index(own) for own in ("name_spelling", "example_spelling")]
+        return self.lemma_signs(vectors)[..., columns].amax(2) > 0.5
+
+    def _relevance(self, vectors: Vectors) -> Tensor:
+        """[sentences, types]: the cosine with all that describes the type and its schema."""
+        topics = normalize(self.topics.sum(1), dim=1)
+        return normalize(vectors.sentences) @ normalize(topics + normalize(topics.sum(0), dim=0)).T
+
+    def keep_only_biases(self) -> None:
+        self.weights[:, : -len(TYPE_SIGNS)] = 0
+
+    @property
+    def phrases(self) -> list[tuple[str, ...]]:
+        """The runs of lemmas that the schema gives as one trigger or one name."""
+        triggers = ([word.lemma for word in own] for some in self._example_triggers for own in some)
+        return sorted({tuple(own) for own in (*triggers, *self._name_lemmas) if len(own) > 1})
+
+    def forward(self, vectors: Vectors) -> Tensor:
+        """[rows, types]: the log odds of each type, up to the cues that all types share."""
+        table = vectors.table
+        of_lemma, of_context, of_sentence, of_type = self.weights.split(_PARTS, dim=1)
+        by_lemma = (self.lemma_signs(vectors) * of_lemma).sum(2) + (
+            self.type_signs() * of_type
+        ).sum(1)
+        by_sentence = (self.sentence_signs(vectors) * of_sentence).sum(2)
+        directions = (self.directions * of_context[..., None]).sum(1)
+        result = vectors.times(nn.functional.pad(directions, (0, vectors.by_lemma.shape[1])))
+        return result.add_(by_lemma[table.lemma_of]).add_(by_sentence[table.sentence_of])
+
+    def signs(self, vectors: Vectors, rows: Tensor) -> Tensor:
+        """[rows, types, SIGNS]: what `forward` weighs and sums."""
+        table, contexts = vectors.table, vectors[rows][:, : self.directions.shape[2]]
+        parts = [
+            self.lemma_signs(vectors)[table.lemma_of[rows]],
+            torch.einsum("rw,tsw->rts", contexts, self.directions),
+            self.sentence_signs(vectors)[table.sentence_of[rows]],
+            self.type_signs().expand(len(rows), -1, -1),
+        ]
+        return torch.cat(parts, dim=2)
+
+    def type_signs(self) -> Tensor:
+        size = len(self.schema.types)
+        rows = [(1, bool(own.definition), np.log(size)) for own in self.schema.types]
+        return torch.tensor(rows, dtype=torch.float).view(size, len(TYPE_SIGNS))
+
+    def sentence_signs(self, vectors: Vectors) -> Tensor:
+        """[sentences, types, SENTENCE_SIGNS]"""
+        cosines = torch.einsum("sw,tkw->stk", normalize(vectors.sentences), self.topics)
+        return torch.stack([cosines[..., 0], -self.off_topic(vectors), cosines[..., 1]], dim=2)
+
+    def off_topic(self, vectors: Vectors) -> Tensor:
+        """[sentences, types]: near 1 for a sentence that is about something else; else near 0."""
+        return ((self.least_on_topic - self._relevance(vectors)) / TOPIC_BLUR).sigmoid()
+
+    def lemma_signs(self, vectors: Vectors) -> Tensor:
+        """[lemmas, types, LEMMA_SIGNS]"""
+        table, size = vectors.table, len(self.schema.types)
+        words, concepts = vectors.by_lemma.tensor_split([table.lemma_vectors.shape[1]], dim=1)
+
+        def best(scores: Tensor, terms: Terms) -> Tensor:
+            owners = terms.columns.expand_as(scores)
+            return scores.new_zeros(len(scores), size).scatter_reduce_(1, owners, scores, "amax")
+
+        def total(scores: Tensor, terms: Terms) -> Tensor:
+            return scores.new_zeros(len(scores), size).index_add_(
+                1, terms.columns, scores * terms.weights
+            )
+
+        def close(cosines: Tensor) -> Tensor:
+            return 2 * (cosines - CLOSE).clamp(min=0)
+
+        names, definitions, examples = self._names, self._definitions, self._examples
+        name = words @ self._name_vectors.T
+        definition = words @ self._featuriser.word_vectors(definitions.lemmas).T
+        example = words @ self._featuriser.word_vectors(examples.lemmas).T
+        senses = np.zeros((len(examples.lemmas), concepts.shape[1]), dtype=np.float32)
+        for row, lemma in enumerate(examples.lemmas):
+            if lemma in lexicon():
+                senses[row] = np.concatenate(concept_vectors(lexicon()[lemma]))
+        signs = [
+            name,
+            close(name),
+            total(same(table.lemmas, names.lemmas), names),
+            *self._lexical_signs(table),
+            best(spelt_alike(table.lemmas, names.lemmas), names),
+            total(definition, definitions),
+            close(best(definition, definitions)),
+            best(example, examples),
+            close(best(example, examples)),
+            total(same(table.lemmas, examples.lemmas), examples).sqrt(),
+            best(spelt_alike(table.lemmas, examples.lemmas), examples),
+            best(concepts @ torch.from_numpy(senses).T, examples),
+        ]
+        return torch.stack(signs, dim=2)
+
+    def _lexical_signs(self, table: TokenTable) -> Tensor:
+        """[2, lemmas, types]: synsets shared with the name, and whether it is the lemma's frame."""
+        result = np.zeros((2, len(table.lemmas), len(self.schema.types)), dtype=np.float32)
+        for row, entry in enumerate(table.entries):
+            if entry is None:
+                continue
+            if entry not in self._by_entry:
+                signs = self._by_entry[entry] = np.zeros_like(result[:, 0])
+                for synset, weight in unit(entry.concepts).items():
+                    for column, theirs in self._by_synset.get(synset, {}).items():
+                        signs[0, column] += weight * theirs
+                for frame in entry.frames if self._featuriser.space.settings.frame_weight else ():
+                    if frame.lower() in self._by_frame:
+                        signs[1, self._by_frame[frame.lower()]] = len(entry.frames) ** -0.5
+            result[:, row] = self._by_entry[entry]
+        return torch.from_numpy(result)
 
 
-def _words(name: str) -> list[str]:
-    """The words of `Hostile_encounter` or `EndPosition`. Of `Life.Die`, only the subtype's."""
-    subtype = regex.split(r"[.:](?=\S)", name)[-1]
-    return [word.lower() for word in _NAME_WORD.findall(subtype)] or [name.lower()]
-
-
-def _lemmas(words: list[str], language: str) -> list[str]:
-    """The name's content words. A gerund stands for its verb, as `Killing` does for *kill*."""
-    lemmas = [describe(word, language).lemma for word in words]
-    if language != ENGLISH:
-        return lemmas
-    verbs = []
-    for lemma in lemmas:
-        stem = lemma.removesuffix("ing")
-        forms = (stem + "e", stem, stem[:-1]) if stem != lemma else ()
-        verbs.append(next((f for f in forms if f in lexicon() and lexicon()[f].verb_share), lemma))
-    return [lemma for lemma in verbs if len(lemma) > 2 and lemma != "and"] or verbs
-
-
-def _unit(weights: dict[str, float]) -> dict[str, float]:
-    norm = sum(weight**2 for weight in weights.values()) ** 0.5
-    return {key: weight / norm for key, weight in weights.items()}
+def evidence_for(event_type: EventType) -> str:
+    """Which weights a type takes. A trigger in a sentence tells more than a bare phrase."""
+    if any(map(in_sentence, event_type.documents)):
+        return "sentences"
+    return "phrases" if event_type.examples else "name"

@@ -66,13 +66,14 @@ class Vectors:
         self.space, self.table = space, table
 
     @cached_property
-    def _by_lemma(self) -> Tensor:
+    def by_lemma(self) -> Tensor:
+        """[lemmas, the rest of the width]: the part of v that no context changes."""
         settings = self.space.settings
         frames = np.zeros((len(self.table.lemmas), CONCEPT_WIDTH), dtype=np.float32)
         synsets = frames.copy()
         for row, entry in enumerate(self.table.entries):
             if entry:
-                frames[row], synsets[row] = _concept_vectors(entry)
+                frames[row], synsets[row] = concept_vectors(entry)
         parts = [
             self.space.words(self.table.lemma_vectors),
             torch.from_numpy(frames) * settings.frame_weight,
@@ -80,20 +81,36 @@ class Vectors:
         ]
         return torch.cat(parts, dim=1)
 
+    @cached_property
+    def sentences(self) -> Tensor:
+        """[sentences, one layer's width]: the mean of the last layer, as sentence encoders pool."""
+        table, width = self.table, self.space.context_mean.shape[1]
+        sums = torch.zeros(len(table.sentences), width)
+        for packed, owner in zip(
+            table.context.split(BLOCK), table.sentence_of.split(BLOCK), strict=True
+        ):
+            sums.index_add_(0, owner, unpack(packed[:, -width:], 1)[:, 0])
+        return sums / torch.bincount(table.sentence_of)[:, None]
+
+    @cached_property
+    def topics(self) -> Tensor:
+        """As unit vectors, what sets each sentence apart from the project's others."""
+        return normalize(self.sentences - self.space.context_mean[-1], dim=1)
+
     def __getitem__(self, rows: Tensor) -> Tensor:
         """[rows, width]"""
         space, split = self.space, self.table.context.shape[1]
         result = torch.empty(len(rows), space.width)
         for part, out in zip(rows.split(BLOCK), result.split(BLOCK), strict=True):
             out[:, :split] = self._context(self.table.context.index_select(0, part))
-            out[:, split:] = self._by_lemma.index_select(0, self.table.lemma_of[part])
+            out[:, split:] = self.by_lemma.index_select(0, self.table.lemma_of[part])
             out.sub_(space.centre)
         return result
 
     def times(self, directions: Tensor) -> Tensor:
         """[all rows, directions]: v · d, with each lemma's part worked out only once."""
         split = self.table.context.shape[1]
-        by_lemma = self._by_lemma @ directions[:, split:].T - directions @ self.space.centre
+        by_lemma = self.by_lemma @ directions[:, split:].T - directions @ self.space.centre
         result, first = by_lemma[self.table.lemma_of], directions[:, :split].T.contiguous()
         for packed, out in zip(self.table.context.split(BLOCK), result.split(BLOCK), strict=True):
             out.addmm_(self._context(packed), first)
@@ -110,7 +127,7 @@ class Vectors:
         space = self.space
         context = normalize(states.unflatten(1, space.context_mean.shape), dim=-1)
         context = normalize(((context - space.context_mean) / space.context_spread).flatten(1))
-        parts = [context * space.settings.context_weight, self._by_lemma[self.table.lemma_of[rows]]]
+        parts = [context * space.settings.context_weight, self.by_lemma[self.table.lemma_of[rows]]]
         return torch.cat(parts, dim=1) - space.centre
 
     def of_mentions(self, mentions: Sequence[range]) -> Tensor:
@@ -128,12 +145,17 @@ class Vectors:
         return normalize(self.of_mentions(mentions)[:, : self.table.context.shape[1]], dim=1)
 
 
+def group_means(rows: Tensor, groups: Tensor, count: int) -> Tensor:
+    sums = torch.zeros(count, rows.shape[1]).index_add_(0, groups, rows)
+    return sums / torch.bincount(groups, minlength=count).clamp(min=1)[:, None]
+
+
 def _thin(rows: Tensor) -> Tensor:
     return rows[:: len(rows) // SAMPLE + 1]
 
 
 @cache
-def _concept_vectors(entry: Entry) -> tuple[Array, Array]:
+def concept_vectors(entry: Entry) -> tuple[Array, Array]:
     return _sketch(dict.fromkeys(entry.frames, 1)), _sketch(entry.concepts)
 
 

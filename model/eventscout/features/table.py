@@ -1,20 +1,23 @@
 """The tokens of some texts as rows of arrays, which everything downstream indexes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from eventscout.data.corpus import Span
-from eventscout.data.tokens import covering, tokenize
+from eventscout.data.corpus import Mention, Span
+from eventscout.data.tokens import covering, tokenize, windows
 from eventscout.features.encoder import Encoder
+from eventscout.features.language import language_of
 from eventscout.features.lexicon import Entry
 from eventscout.features.words import Cues, describe
 from eventscout.hooks import Progress
 
 CUES = {name: column for column, name in enumerate(Cues._fields)}
+CHUNK_CHARACTERS = 120_000
 
 
 class TokenTable:
@@ -22,7 +25,7 @@ class TokenTable:
         self,
         texts: Sequence[str],
         encoder: Encoder,
-        language: str,
+        languages: Sequence[str],
         progress: Progress | None = None,
     ) -> None:
         self.texts = texts
@@ -31,23 +34,25 @@ class TokenTable:
         self.text_of = np.repeat(np.arange(len(texts)), np.diff(self.offsets))
         self.context = encoder.context_vectors(texts, self.tokens, progress)
 
-        forms: dict[str, int] = {}
+        self.languages = [language_of(text, languages) for text in texts]
+        forms: dict[tuple[str, str], int] = {}
         form_of = _array(
-            forms.setdefault(text[start:end], len(forms))
-            for text, tokens in zip(texts, self.tokens, strict=True)
+            forms.setdefault((text[start:end], language), len(forms))
+            for text, tokens, language in zip(texts, self.tokens, self.languages, strict=True)
             for start, end in tokens
         )
-        words = [describe(form, language) for form in forms]
-        entries = {word.lemma: word.entry for word in words}
-        numbers = {lemma: number for number, lemma in enumerate(entries)}
-        self.lemmas: list[str] = list(entries)
-        self.entries: list[Entry | None] = list(entries.values())
+        words = [describe(*form) for form in forms]
+        numbers = {key: n for n, key in enumerate(dict.fromkeys((w.lemma, w.entry) for w in words))}
+        self.lemmas: list[str] = [lemma for lemma, _ in numbers]
+        self.entries: list[Entry | None] = [entry for _, entry in numbers]
         self.lemma_vectors = encoder.word_vectors(self.lemmas)
-        self.lemma_of = _array(numbers[w.lemma] for w in words)[form_of]
+        self.lemma_of = _array(numbers[w.lemma, w.entry] for w in words)[form_of]
 
-        flags = ((w.is_punctuation, w.is_determiner, w.precedes_verbs) for w in words)
-        punctuation, determiner, auxiliary = _array(chain(*flags), np.bool_).view(-1, 3)[form_of].T
+        flags = ((w.is_punctuation, w.is_determiner, w.precedes_verbs, w.is_article) for w in words)
+        by_row = _array(chain(*flags), np.bool_).view(-1, 4)[form_of]
+        punctuation, determiner, auxiliary, article = by_row.T
         self.is_punctuation: Tensor = punctuation
+        self.is_article: Tensor = article
         self.follows = torch.from_numpy(np.diff(self.text_of, prepend=-1) == 0)
         """Whether the row before belongs to the same text."""
         self.cues = _array(chain(*(w.cues for w in words)), np.float32).view(-1, len(CUES))[form_of]
@@ -60,6 +65,21 @@ class TokenTable:
 
     def __len__(self) -> int:
         return len(self.text_of)
+
+    @cached_property
+    def sentences(self) -> list[range]:
+        """The rows of each run that the encoder read at once."""
+        return [
+            range(first + own.start, first + own.stop)
+            for text, tokens, first in zip(
+                self.texts, self.tokens, self.offsets.tolist(), strict=False
+            )
+            for own in windows(text, tokens)
+        ]
+
+    @cached_property
+    def sentence_of(self) -> Tensor:
+        return torch.repeat_interleave(_array(map(len, self.sentences)))
 
     def rows(self, text: int, span: Span | None = None) -> range:
         """The rows of one text, or of a span in it."""
@@ -75,12 +95,29 @@ class TokenTable:
         tokens, first = self.tokens[text], self.offsets[text]
         return text, tokens[rows.start - first][0], tokens[rows.stop - 1 - first][1]
 
+    def mention(self, rows: range) -> Mention:
+        text, start, end = self.locate(rows)
+        return Mention(text, start, end, self.texts[text][start:end], self.trigger(rows))
+
     def trigger(self, rows: range) -> str:
         """A word's lemma, or a phrase as written, in lower case."""
         if len(rows) == 1:
             return self.lemmas[self.lemma_of[rows.start]]
         text, start, end = self.locate(rows)
         return " ".join(self.texts[text][start:end].lower().split())
+
+
+def chunks(texts: Iterable[str]) -> Iterator[list[str]]:
+    """Enough text for a table with full batches, and little enough for memory."""
+    chunk, size = [], 0
+    for text in texts:
+        chunk.append(text)
+        size += len(text) + 1
+        if size >= CHUNK_CHARACTERS:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
 
 
 def _array(values: Iterable[float], kind: type = np.int64) -> Tensor:

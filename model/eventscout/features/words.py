@@ -1,9 +1,8 @@
 """What is known of a word before any context: its lemma, its lexicon entry, and cues to events."""
 
 import math
-from collections.abc import Iterable
-from functools import lru_cache
-from itertools import islice
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 import simplemma
@@ -12,12 +11,19 @@ from eventscout.data.tokens import is_unspaced, is_word
 from eventscout.features.lexicon import Entry, irregular_verbs, lexicon
 
 ENGLISH = "en"
-UNKNOWN_LANGUAGE = "und"
 EVERYDAY_USES = 150
 
 _DETERMINERS = {"the", "a", "an", "its", "his", "her", "their", "this", "these", "of", "in", "s"}
 _BEFORE_VERBS = {"to", "will", "would", "could", "not", "they", "he", "she", "who", "had", "has"}
-_ENGLISH_ONLY = {"the", "and", "of", "to", "with", "that", "by", "for", "from", "were", "after"}
+_ARTICLES = {
+    ENGLISH: {"a", "an", "the"},
+    "de": {"der", "die", "das", "den", "dem", "des", "eine", "einen", "einem", "einer", "eines"},
+    "es": {"el", "la", "los", "las", "un", "una"},
+    "fr": {"le", "la", "les", "l", "un", "une", "des"},
+    "it": {"il", "lo", "la", "i", "gli", "le", "l", "un", "una"},
+    "nl": {"de", "het", "een"},
+    "pt": {"o", "a", "os", "as", "um", "uma"},
+}
 
 
 class Cues(NamedTuple):
@@ -47,14 +53,16 @@ class Word(NamedTuple):
     is_punctuation: bool
     is_determiner: bool
     precedes_verbs: bool
+    is_article: bool
 
 
 @lru_cache(maxsize=200_000)
 def describe(form: str, language: str) -> Word:
     lower = form.lower()
-    lemma, entry, cues = lower, None, Cues(capital=form[0].isupper())
+    # Elsewhere a capital may tell a noun from a verb.
+    lemma = _lemmatiser(language)(lower if language == ENGLISH else form).lower()
+    entry, cues = None, Cues(capital=form[0].isupper())
     if language == ENGLISH:
-        lemma = simplemma.lemmatize(lower, lang=language).lower()
         lemma = irregular_verbs().get(lemma, lemma)
         entry = lexicon().get(lemma)
     elif is_unspaced(form) or (form.isalpha() and len(form) > 3):
@@ -72,15 +80,16 @@ def describe(form: str, language: str) -> Word:
             past=inflected and not lower.endswith(("s", "ing")),
             progressive=inflected and lower.endswith("ing"),
         )
-    return Word(
-        lemma, entry, cues, not is_word(form), lower in _DETERMINERS, lower in _BEFORE_VERBS
-    )
+    is_article = lower in _ARTICLES.get(language, _ARTICLES[ENGLISH])
+    flags = not is_word(form), lower in _DETERMINERS, lower in _BEFORE_VERBS, is_article
+    return Word(lemma, entry, cues, *flags)
 
 
-def language_of(texts: Iterable[str]) -> str:
-    """English if its function words are common, or if there is too little Latin text to tell."""
-    words = list(islice((word for text in texts for word in text.lower().split()), 20_000))
-    if len(words) < 200 and all(word.isascii() for word in words):
-        return ENGLISH
-    share = sum(word in _ENGLISH_ONLY for word in words) / len(words)
-    return ENGLISH if share > 0.05 else UNKNOWN_LANGUAGE
+@cache
+def _lemmatiser(language: str) -> Callable[[str], str]:
+    """Without a dictionary, a word is its own lemma."""
+    try:
+        simplemma.lemmatize("a", lang=language)
+    except ValueError:
+        return str
+    return partial(simplemma.lemmatize, lang=language)

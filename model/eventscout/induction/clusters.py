@@ -2,9 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
@@ -13,32 +11,19 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from eventscout.data.cluster import Cluster, Quote, by_turns
-from eventscout.data.corpus import text_hash
-from eventscout.induction.codes import group_means, merge
+from eventscout.data.corpus import Mention, text_hash
+from eventscout.features.space import group_means
+from eventscout.induction.codes import merge
 from eventscout.settings import Settings
 
-REJECTIONS_TO_HIDE = 3
 SAME_CLUSTER = 0.5
 AMPLE = 20
 """Below this many mentions, a cluster's rank falls in proportion to its size."""
 
 
-@dataclass(frozen=True)
-class Mention:
-    """An event of no seen type, or a pre-label of one that a person deleted."""
-
-    text: str
-    start: int
-    end: int
-    trigger: str
-    eventness: float
-    verdict: Literal["kept", "deleted"] | None = None
-    pin: int | None = None
-    """The cluster that a person has put it in."""
-
-
 def build_clusters(
     mentions: Sequence[Mention],
+    texts: Sequence[str],
     points: Tensor,
     codes: Tensor,
     settings: Settings,
@@ -67,26 +52,14 @@ def build_clusters(
             members[(pinned[code], 0) if code in pinned else (0, group_of[code])].append(index)
     clusters = []
     for (cluster_id, _), own in members.items():
-        clusters.append(_describe([mentions[i] for i in own], points[own], codes[own]))
+        clusters.append(_describe([mentions[i] for i in own], texts, points[own], codes[own]))
         clusters[-1].id = cluster_id
     return sorted(clusters, key=lambda cluster: -cluster.score)
 
 
-def choose_shown(
-    clusters: Sequence[Cluster],
-    verdicts: Counter[Any],
-    settings: Settings,
-    dismissed: Collection[int] = (),
-) -> None:
-    """People who delete most of what is shown see fewer clusters, but always the best one."""
-    kept = settings.most_shown + verdicts["kept"]
-    welcome = min(1, 1.5 * kept / (kept + verdicts["deleted"])) ** 2
-    supported = [c for c in clusters if _is_supported(c, settings) and c.id not in dismissed]
-    for cluster in supported[: math.ceil(settings.most_shown * welcome)]:
-        cluster.shown = True
-
-
-def _describe(mentions: list[Mention], points: Tensor, codes: Tensor) -> Cluster:
+def _describe(
+    mentions: list[Mention], texts: Sequence[str], points: Tensor, codes: Tensor
+) -> Cluster:
     verdicts = Counter(mention.verdict for mention in mentions)
     unit = normalize(points, dim=1)
     centrality = (unit @ normalize(unit.mean(0), dim=0)).tolist()
@@ -97,12 +70,12 @@ def _describe(mentions: list[Mention], points: Tensor, codes: Tensor) -> Cluster
     ]
     triggers = Counter(mention.trigger for mention, _ in live)
     # Copies of one text are one piece of evidence.
-    distinct = {(text_hash(m.text), m.start): m for m, _ in reversed(live)}
+    distinct = {(text_hash(texts[m.document]), m.start): m for m, _ in reversed(live)}
     ordered = list(reversed(distinct.values()))
     examples = by_turns(ordered, [mention.trigger for mention in ordered])[:12]
 
     # The model's own belief counts as four verdicts.
-    belief = float(np.mean([mention.eventness for mention, _ in live]))
+    belief = float(np.mean([mention.score for mention, _ in live]))
     eventness = (4 * belief + verdicts["kept"]) / (4 + verdicts["kept"] + verdicts["deleted"])
     coherence = float(np.mean([central for _, central in live]))
     support = math.log(len(distinct)) * min(1, len(distinct) / AMPLE)
@@ -110,17 +83,12 @@ def _describe(mentions: list[Mention], points: Tensor, codes: Tensor) -> Cluster
         name=triggers.most_common(1)[0][0].capitalize(),
         size=len(live),
         triggers=dict(triggers.most_common(20)),
-        examples=[Quote.of(m.text, m.start, m.end) for m in examples],
+        examples=[Quote.of(texts[m.document], m.start, m.end) for m in examples],
         score=round(support * eventness**1.5 * coherence, 4),
         kept=verdicts["kept"],
         deleted=verdicts["deleted"],
         codes=dict(Counter(codes.tolist())),
     )
-
-
-def _is_supported(cluster: Cluster, settings: Settings) -> bool:
-    rejected = cluster.deleted >= REJECTIONS_TO_HIDE and cluster.deleted > 2 * cluster.kept
-    return min(cluster.size, len(cluster.examples)) >= settings.smallest_shown and not rejected
 
 
 def identify(clusters: Sequence[Cluster], known: Sequence[Cluster], first_free_id: int) -> None:

@@ -9,14 +9,10 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from eventscout.arrays import Array
+from eventscout.features.space import group_means
 
 LEAST_PINNED_SHARE = 0.15
 RESETTLING_PASSES = 10
-
-
-def group_means(rows: Tensor, groups: Tensor, count: int) -> Tensor:
-    sums = torch.zeros(count, rows.shape[1]).index_add_(0, groups, rows)
-    return sums / torch.bincount(groups, minlength=count).clamp(min=1)[:, None]
 
 
 def starting_groups(mentions: Tensor, triggers: Sequence[str], count: int) -> Tensor:

@@ -9,12 +9,9 @@ from scipy.optimize import linear_sum_assignment
 
 from eventscout.arrays import Array
 from eventscout.data.corpus import Argument, Event, Span
-from eventscout.data.tokens import window_around
-from eventscout.features.encoder import Encoder
-from eventscout.features.space import Space, Vectors
-from eventscout.features.table import TokenTable
-from eventscout.features.words import ENGLISH
-from eventscout.pipeline import chunks
+from eventscout.features.batch import Featuriser
+from eventscout.features.space import Vectors
+from eventscout.features.table import chunks
 from eventscout.projection.parser import Parser
 from eventscout.projection.settings import Expansion
 from eventscout.projection.structure import Dependent, Tree
@@ -45,31 +42,45 @@ class Role(NamedTuple):
 
 
 def structures_at(
-    places: Sequence[Place], parser: Parser, encoder: Encoder, space: Space
+    places: Sequence[Place], parser: Parser, featuriser: Featuriser
 ) -> dict[Place, Structure]:
-    """Only the sentences that hold the places are parsed."""
     by_text: dict[str, set[Place]] = {}
     for place in places:
         by_text.setdefault(place.text, set()).add(place)
-    result = {}
+    result: dict[Place, Structure] = {}
     for texts in chunks(by_text):
-        table = TokenTable(texts, encoder, ENGLISH)
-        own = [(row, place) for row, text in enumerate(texts) for place in sorted(by_text[text])]
-        bounds = [window_around(p.text, table.tokens[row], p.start) for row, p in own]
-        parses = parser.parse([p.text[slice(*b)] for (_, p), b in zip(own, bounds, strict=True)])
-        found, heads = [], list[range]()
-        for (row, place), (offset, _), nodes in zip(own, bounds, parses, strict=True):
-            tree = Tree(place.text, nodes, offset)
-            rows = {
-                dependent: table.rows(row, Span(start=dependent.head[0], end=dependent.head[1]))
-                for dependent in tree.dependents(place.start, place.end)
-            }
-            found.append(([d for d in rows if rows[d]], tree.is_nominal(place.start, place.end)))
-            heads += filter(None, rows.values())
-        vectors = Vectors(space, table).contexts(heads).split([len(own) for own, _ in found])
-        for (_, place), (dependents, is_nominal), part in zip(own, found, vectors, strict=True):
-            result[place] = Structure(dependents, part.numpy(), is_nominal)
+        own = {
+            p: (n, Span(start=p.start, end=p.end))
+            for n, text in enumerate(texts)
+            for p in sorted(by_text[text])
+        }
+        result |= zip(own, structures_in(featuriser(texts), [*own.values()], parser), strict=True)
     return result
+
+
+def structures_in(
+    vectors: Vectors, triggers: Sequence[tuple[int, Span]], parser: Parser
+) -> list[Structure]:
+    """`triggers` come with their texts' numbers. Only the sentences that hold them are parsed."""
+    table, bounds = vectors.table, []
+    for text, span in triggers:
+        row = min(table.rows(text, span).start, table.rows(text).stop - 1)
+        bounds.append(table.locate(table.sentences[table.sentence_of[row]]))
+    parses = parser.parse([table.texts[text][start:end] for text, start, end in bounds])
+    found, heads = [], list[range]()
+    for (text, span), (_, offset, _), nodes in zip(triggers, bounds, parses, strict=True):
+        tree = Tree(table.texts[text], nodes, offset)
+        rows = {
+            dependent: table.rows(text, Span(start=dependent.head[0], end=dependent.head[1]))
+            for dependent in tree.dependents(span.start, span.end)
+        }
+        found.append(([d for d in rows if rows[d]], tree.is_nominal(span.start, span.end)))
+        heads += filter(None, rows.values())
+    parts = vectors.contexts(heads).split([len(own) for own, _ in found])
+    return [
+        Structure(own, part.numpy(), is_nominal)
+        for (own, is_nominal), part in zip(found, parts, strict=False)
+    ]
 
 
 def roles_of(seeds: Sequence[tuple[Event, Structure]]) -> list[dict[int, Role]]:
@@ -92,7 +103,7 @@ def roles_of(seeds: Sequence[tuple[Event, Structure]]) -> list[dict[int, Role]]:
     habit = votes / max(votes.max(), 1)
     return [
         {
-            at: Role(argument, int((fit + habit).argmax()), fit.max())
+            at: Role(argument, int((fit + habit).argmax()), float(fit.max()))
             for at, (argument, fit) in own.items()
         }
         for own in matches

@@ -10,15 +10,15 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from scipy.special import expit
 
-from eventscout.data.corpus import NEW_TYPE, Argument, Document, Event, Seed, text_hash
+from eventscout.data.corpus import NEW_TYPE, Argument, Document, Event, Mention, Seed, text_hash
+from eventscout.features.batch import Featuriser
 from eventscout.features.encoder import Encoder
+from eventscout.features.language import languages_in
 from eventscout.features.space import Space
-from eventscout.features.table import TokenTable
-from eventscout.features.words import ENGLISH, language_of
+from eventscout.features.table import TokenTable, chunks
+from eventscout.features.words import ENGLISH
 from eventscout.hooks import StageProgress
-from eventscout.pipeline import chunks
 from eventscout.projection.alignment import Place, carry, roles_of, structures_at
-from eventscout.projection.candidates import Mention
 from eventscout.projection.neighbours import Link, Neighbourhood
 from eventscout.projection.parser import Parser
 from eventscout.projection.settings import Expansion
@@ -44,7 +44,7 @@ def seeds_in(documents: Sequence[Document]) -> list[tuple[int, Event]]:
         (number, event)
         for number, document in enumerate(documents)
         for event in document.events or ()
-        if event.type != NEW_TYPE and event.weight == 1 and event.seed is None
+        if event.type != NEW_TYPE and event.is_confirmed
     ]
 
 
@@ -55,6 +55,7 @@ def expand(
     parser: Parser | None,
     settings: Expansion,
     progress: StageProgress = lambda *_: None,
+    languages: Sequence[str] | None = None,
 ) -> list[Document]:
     """The pool texts that get a projection, in order. Verdicts in the pool are seeds too."""
     documents = [*labelled, *pool]
@@ -62,11 +63,15 @@ def expand(
     if not seeds or not settings.neighbours:
         return []
     sample = next(chunks(sorted({document.text for document in documents}, key=text_hash)))
-    language, space = language_of(sample), Space(encoder, Settings())
-    space.fit(TokenTable(sample, encoder, language), SHRINKAGE)
-    around = Neighbourhood(documents, len(labelled), encoder, space, language, settings)
+    languages, space = tuple(languages or languages_in(sample)), Space(encoder, Settings())
+    space.fit(TokenTable(sample, encoder, languages), SHRINKAGE)
+    around = Neighbourhood(
+        documents, len(labelled), Featuriser(encoder, languages, space), settings
+    )
 
-    with_roles = parser is not None and language == ENGLISH and any(e.arguments for _, e in seeds)
+    with_roles = (
+        parser is not None and languages == (ENGLISH,) and any(e.arguments for _, e in seeds)
+    )
     to_align = {n for n, (_, event) in enumerate(seeds) if with_roles and event.arguments}
     most = max(SPARE * settings.neighbours, settings.shortlist * with_roles)
     links = around.links(seeds, to_align, most, partial(progress, "finding neighbours"))
@@ -115,7 +120,7 @@ def _aligned(
         for number, event in [seeds[index]]
     }
     targets = [Place(documents[k.target.document].text, *k.target[1:3]) for k in links]
-    structures = structures_at([*sources.values(), *targets], parser, around.encoder, around.space)
+    structures = structures_at([*sources.values(), *targets], parser, around.featuriser)
     labelled = [(seeds[index][1], structures[place]) for index, place in sources.items()]
     roles = dict(zip(sources, roles_of(labelled), strict=True))
     bids = []

@@ -8,18 +8,17 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from eventscout.data.corpus import Document, Event
-from eventscout.features.encoder import Encoder
+from eventscout.data.corpus import Document, Event, Mention
+from eventscout.data.schema import Schema
+from eventscout.features.batch import Featuriser
 from eventscout.features.lexicon import lexicon, relatives
-from eventscout.features.matching import Names
-from eventscout.features.space import Space, Vectors
-from eventscout.features.table import TokenTable
+from eventscout.features.matching import SchemaMatcher
+from eventscout.features.table import CUES, chunks
 from eventscout.features.words import ENGLISH, describe
 from eventscout.hooks import Progress
-from eventscout.pipeline import chunks
-from eventscout.projection.candidates import Key, Mention, Uses, gather, is_open, key_of, says_no
+from eventscout.priors import default_priors
+from eventscout.projection.candidates import Uses, gather, is_open, key_of, says_no
 from eventscout.projection.settings import Expansion
-from eventscout.triggers.ssvqvae import EVENT_CUES, NAME_WEIGHTS
 
 
 class Link(NamedTuple):
@@ -56,9 +55,7 @@ class Evidence:
 class Neighbourhood:
     documents: Sequence[Document]
     pool_start: int
-    encoder: Encoder
-    space: Space
-    language: str
+    featuriser: Featuriser
     settings: Expansion
 
     def links(
@@ -73,11 +70,13 @@ class Neighbourhood:
         A target gains by looking more like an event of that name than seeds usually do, unless
         its seed is to be `aligned`, which is better evidence.
         """
-        groups: dict[tuple[Key, str], dict[int, Mention]] = defaultdict(dict)
+        groups: dict[tuple[str, str], dict[int, Mention]] = defaultdict(dict)
         for index, (number, event) in enumerate(seeds):
-            if key := key_of(self.documents[number].text, event, self.language):
-                groups[key, event.type][index] = Mention(number, event.start, event.end, key)
-        kin, demand = self._kin({key for key, _ in groups}), Counter[Key]()
+            if key := key_of(self.documents[number].text, event, self.featuriser.languages):
+                groups[key, event.type][index] = Mention(
+                    number, event.start, event.end, trigger=key
+                )
+        kin, demand = self._kin({key for key, _ in groups}), Counter[str]()
         by_type: dict[str, list[Mention]] = defaultdict(list)
         for (key, name), own in groups.items():
             demand.update(dict.fromkeys(kin[key], 0) | {key: len(own) * self.settings.neighbours})
@@ -94,19 +93,21 @@ class Neighbourhood:
             by_context = torch.cat([scores for _, scores, _ in found])
             # Halfway, so that a type with an unhelpful name still gets its projections.
             shifts = torch.cat([odds for *_, odds in found]) - (overall + priors[name].mean()) / 2
-            whole = (by_context.logit(1e-6) + shifts[:, None]).sigmoid()
+            whole = (
+                by_context.logit(1e-6) + shifts[:, None] + self.settings.trigger_bias
+            ).sigmoid()
             for column, seed in enumerate(own):
                 ranking = (by_context if seed in aligned else whole)[:, column]
                 scores, rows = (part.tolist() for part in ranking.topk(min(most, len(targets))))
                 for score, row in zip(scores, rows, strict=True):
-                    links.append(Link(seed, targets[row], score, kin[key][targets[row].key]))
+                    links.append(Link(seed, targets[row], score, kin[key][targets[row].trigger]))
         return links
 
     def _reach(
-        self, seeds: list[Mention], name: str, kin: dict[Key, float], evidence: Evidence
+        self, seeds: list[Mention], name: str, kin: dict[str, float], evidence: Evidence
     ) -> Iterator[tuple[list[Mention], Tensor, Tensor]]:
         """For the seeds' own word and then its kin: the open uses, their scores, their priors."""
-        key, ours, has_own = seeds[0].key, evidence.contexts(seeds), False
+        key, ours, has_own = seeds[0].trigger, evidence.contexts(seeds), False
         for other, kinship in kin.items():
             targets = [
                 m
@@ -150,44 +151,49 @@ class Neighbourhood:
         cues = describe(text[mention.start : mention.end], ENGLISH).cues
         return bool(cues.past) or cues.verb > 0.8
 
-    def _kin(self, keys: set[Key]) -> dict[Key, dict[Key, float]]:
+    def _kin(self, keys: set[str]) -> dict[str, dict[str, float]]:
         """Each trigger, and the verbs of like meaning that have no seed of their own."""
         kin = {key: {key: 1.0} for key in keys}
-        if self.language != ENGLISH or self.settings.least_kinship > 1:
+        if self.featuriser.languages != (ENGLISH,) or self.settings.least_kinship > 1:
             return kin
-        for word in (key[0] for key in keys if len(key) == 1 and key[0] in lexicon()):
+        for word in filter(lexicon().__contains__, keys):
             shared = {
                 w: share
                 for w, share in relatives(word).items()
-                if lexicon()[w].verb_share and (w,) not in keys
+                if lexicon()[w].verb_share and w not in keys
             }
-            embeddings = self.space.words(self.encoder.word_vectors([word, *shared]))
+            embeddings = self.featuriser.word_vectors([word, *shared])
             for other, cosine in zip(
                 shared, (embeddings[1:] @ embeddings[0]).tolist(), strict=True
             ):
                 if (kinship := (cosine + 2 * shared[other]) / 3) >= self.settings.least_kinship:
-                    kin[word,][other,] = kinship
+                    kin[word][other] = kinship
         return kin
 
     def _evidence(
-        self, seeds: dict[str, list[Mention]], demand: Counter[Key], progress: Progress
+        self, seeds: dict[str, list[Mention]], demand: Counter[str], progress: Progress
     ) -> Evidence:
-        labelled, candidates = gather(self.documents, self.pool_start, demand, self.language)
+        labelled, candidates = gather(
+            self.documents, self.pool_start, demand, self.featuriser.languages
+        )
         groups, types = (*seeds.values(), *labelled.values(), *candidates.values()), sorted(seeds)
         by_text: dict[str, list[Mention]] = defaultdict(list)
         for mention in dict.fromkeys(m for own in groups for m in own):
             by_text[self.documents[mention.document].text].append(mention)
         rows = {m: row for row, m in enumerate(m for own in by_text.values() for m in own)}
-        contexts = torch.empty(len(rows), self.encoder.context_width, dtype=torch.half)
+        contexts = torch.empty(len(rows), self.featuriser.encoder.context_width, dtype=torch.half)
         priors, done = torch.empty(len(rows), len(types), dtype=torch.half), 0
-        names = Names(types, self.encoder, self.space, self.language)
+        matcher = SchemaMatcher(Schema.of(types), self.featuriser)
+        matcher.fit(default_priors().match)
+        event_cues = torch.tensor([default_priors().event_cues[cue] for cue in CUES])
         for texts in chunks(by_text):
-            table = TokenTable(texts, self.encoder, self.language)
+            vectors = self.featuriser(texts)
+            table = vectors.table
             runs = [table.rows(n, m.span) for n, text in enumerate(texts) for m in by_text[text]]
             first, own = [run.start for run in runs], slice(done, done + len(runs))
-            contexts[own] = Vectors(self.space, table).contexts(runs)
-            named = (names.fit(table) @ torch.tensor(NAME_WEIGHTS))[table.lemma_of[first]]
-            eventness = table.cues[first] @ torch.tensor(EVENT_CUES)
+            contexts[own] = vectors.contexts(runs)
+            named = matcher(vectors)[first]
+            eventness = table.cues[first] @ event_cues
             priors[own] = (
                 self.settings.name_weight * named + self.settings.event_weight * eventness[:, None]
             )

@@ -4,15 +4,15 @@ import hashlib
 import importlib.util
 import json
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
 from eventscout.hooks import Cache
 
 PIPELINE = "en_core_web_sm"
-HOW_TO_GET_ROLES = (
-    'Roles need a parser: install the `roles` extra (`pip install ".[roles]"` in a checkout), and '
+HOW_TO_GET_PARSER = (
+    'To align roles, install the `roles` extra (`pip install ".[roles]"` in a checkout), and '
     f"then run `python -m spacy download {PIPELINE}`."
 )
 
@@ -32,26 +32,28 @@ def has_parser() -> bool:
 
 
 class Parser:
-    def __init__(self, cache: Cache) -> None:
+    def __init__(self, cache: Cache | None) -> None:
         self._cache, self._version = cache, version(PIPELINE)
-
-    @cached_property
-    def _pipeline(self) -> Any:
-        import spacy
-
-        return spacy.load(PIPELINE, exclude=["ner", "lemmatizer", "attribute_ruler"])
 
     def parse(self, sentences: Sequence[str]) -> list[list[Node]]:
         keys = {
             text: hashlib.blake2b(f"parse {self._version} {text}".encode(), digest_size=16).digest()
             for text in sentences
         }
-        found = {text: self._cache.get(key) for text, key in keys.items()}
+        kept: Cache = {} if self._cache is None else self._cache
+        found = {text: kept.get(key) for text, key in keys.items()}
         if missing := [text for text, parse in found.items() if parse is None]:
-            fresh = dict(zip(missing, map(_packed, self._pipeline.pipe(missing)), strict=True))
-            self._cache.update({keys[text]: parse for text, parse in fresh.items()})
+            fresh = dict(zip(missing, map(_packed, _pipeline().pipe(missing)), strict=True))
+            kept.update({keys[text]: parse for text, parse in fresh.items()})
             found |= fresh
         return [[Node(*node) for node in json.loads(found[text] or "")] for text in sentences]
+
+
+@cache
+def _pipeline() -> Any:
+    import spacy
+
+    return spacy.load(PIPELINE, exclude=["ner", "lemmatizer", "attribute_ruler"])
 
 
 def _packed(parse: Any) -> bytes:

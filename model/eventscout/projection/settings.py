@@ -23,8 +23,9 @@ class Expansion:
     kinship_power: float = 0.3
     stranger_odds: float = 0.8
     """In log odds: what another verb gains if the pool lacks the seed's own, and loses if not."""
-    event_weight: float = 0.5
-    name_weight: float = 0.4
+    event_weight: float = 1.7
+    name_weight: float = 1.0
+    trigger_bias: float = -0.35
     settle_globally: bool = True
 
     # Roles.

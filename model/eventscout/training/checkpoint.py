@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 
 @dataclass
-class Standing:
+class TrainingState:
     epoch: int = 0
     best_epoch: int = 0
     best_f1: float = -1
@@ -19,19 +19,21 @@ class Standing:
 
 
 def save_checkpoint(
-    path: Path, modules: nn.Module, optimiser: torch.optim.Optimizer, standing: Standing
+    path: Path, modules: nn.Module, optimiser: torch.optim.Optimizer, state: TrainingState
 ) -> None:
     tensors = {f"now/{name}": value for name, value in modules.state_dict().items()}
-    tensors |= {f"best/{name}": value for name, value in standing.best.items()}
-    for number, state in optimiser.state_dict()["state"].items():
-        tensors |= {f"{number}/{name}": value for name, value in state.items()}
-    figures = {key: str(getattr(standing, key)) for key in ("epoch", "best_epoch", "best_f1")}
+    tensors |= {f"best/{name}": value for name, value in state.best.items()}
+    for number, own in optimiser.state_dict()["state"].items():
+        tensors |= {f"{number}/{name}": value for name, value in own.items()}
+    figures = {key: str(getattr(state, key)) for key in ("epoch", "best_epoch", "best_f1")}
     scratch = path.with_suffix(".part")
     save_file({name: value.cpu().contiguous() for name, value in tensors.items()}, scratch, figures)
     scratch.replace(path)
 
 
-def load_checkpoint(path: Path, modules: nn.Module, optimiser: torch.optim.Optimizer) -> Standing:
+def load_checkpoint(
+    path: Path, modules: nn.Module, optimiser: torch.optim.Optimizer
+) -> TrainingState:
     parts: dict[str, dict[str, Tensor]] = {}
     with safe_open(path, "pt") as file:
         figures, keys = file.metadata(), file.keys()
@@ -40,8 +42,8 @@ def load_checkpoint(path: Path, modules: nn.Module, optimiser: torch.optim.Optim
             parts.setdefault(part, {})[name] = file.get_tensor(key)
     modules.load_state_dict(parts.pop("now"))
     best = parts.pop("best")
-    state = {int(number): own for number, own in parts.items()}
-    optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
-    return Standing(
+    moments = {int(number): own for number, own in parts.items()}
+    optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
+    return TrainingState(
         int(figures["epoch"]), int(figures["best_epoch"]), float(figures["best_f1"]), best
     )

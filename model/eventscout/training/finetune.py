@@ -13,16 +13,18 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 from safetensors import SafetensorError
 
-from eventscout.data.corpus import Document, is_reserved, text_hash
+from eventscout.data.corpus import Document, text_hash
+from eventscout.data.folds import HELD_OUT, fold_of
 from eventscout.data.metrics import FEWEST_HELD_OUT, Counts, evaluate
+from eventscout.data.schema import Schema
 from eventscout.errors import EventscoutError
-from eventscout.features.encoder import Encoder
+from eventscout.features.encoder import TUNED_ENCODER, Encoder
 from eventscout.hooks import StageProgress
-from eventscout.pipeline import Detector
+from eventscout.pipeline import Pipeline
 from eventscout.settings import Settings, Tuning
-from eventscout.storage import TUNED_ENCODER, load_detector, save_detector
-from eventscout.training.checkpoint import Standing, load_checkpoint, save_checkpoint
-from eventscout.training.trainer import Trained, train, without_projections
+from eventscout.storage import load_pipeline, save_pipeline
+from eventscout.training.checkpoint import TrainingState, load_checkpoint, save_checkpoint
+from eventscout.training.round import Trained, train, training_texts
 from eventscout.training.tuner import Tuner
 
 VALIDATION = "validation.json"
@@ -32,14 +34,14 @@ _DOCUMENTS = TypeAdapter(list[Document])
 
 @dataclass
 class Contest:
-    """Two trials' scores on the same held-out texts."""
+    """Two models' cross-validated scores on the same held-out texts."""
 
     tuned: Counts
     current: Counts
 
     @classmethod
     def between(cls, tuned: Trained, current: Trained) -> "Contest":
-        return cls(*(_score(own.trial, tuned.held_out) for own in (tuned, current)))
+        return cls(*(evaluate(own.held_out).classification for own in (tuned, current)))
 
     @property
     def is_fair(self) -> bool:
@@ -57,8 +59,15 @@ def challenge(
     rival: Trained, encoder: Encoder, documents: Sequence[Document], progress: StageProgress
 ) -> tuple[Trained, Contest]:
     """A quick round like the rival's, from the same documents, so that only the encoders differ."""
-    types, settings = rival.detector.types, rival.detector.settings
-    tuned = train(documents, encoder, types=types, settings=settings, progress=progress)
+    model = rival.pipeline
+    tuned = train(
+        documents,
+        encoder,
+        schema=model.schema,
+        languages=model.featuriser.languages,
+        settings=model.settings,
+        progress=progress,
+    )
     return tuned, Contest.between(tuned, rival)
 
 
@@ -66,7 +75,8 @@ def finetune(
     documents: Sequence[Document],
     encoder_name: str,
     *,
-    types: Sequence[str],
+    schema: Schema,
+    languages: Sequence[str] | None = None,
     settings: Settings,
     tuning: Tuning,
     scratch: Path,
@@ -74,39 +84,48 @@ def finetune(
 ) -> Path:
     """The tuned encoder's folder, inside `scratch`. A run that was cut short there is resumed,
     even if there are more labels now."""
-    visible, labelled, validation = _split(without_projections(documents))
+    visible, labelled, validation = _split(training_texts(documents, settings))
     encoder = Encoder(encoder_name, {}, "float32")
-    identity = repr((encoder.fingerprint, list(types), settings, tuning)).encode()
+    identity = repr((encoder.fingerprint, schema, settings, tuning)).encode()
     folder = scratch / hashlib.blake2b(identity, digest_size=8).hexdigest()
     checkpoint = folder / "checkpoint.safetensors"
     if not checkpoint.exists():
         shutil.rmtree(scratch, ignore_errors=True)
-        start = train(visible, encoder, types=types, settings=settings, progress=progress)
-        save_detector(start.detector, folder / "start")
+        start = train(
+            visible,
+            encoder,
+            schema=schema,
+            languages=languages,
+            settings=settings,
+            progress=progress,
+        )
+        save_pipeline(start.pipeline, folder / "start")
         (folder / VALIDATION).write_bytes(_DOCUMENTS.dump_json(validation))
     try:
         validation = _DOCUMENTS.validate_json((folder / VALIDATION).read_bytes())
-        detector = load_detector(folder / "start", lambda *_: encoder)
-        tuner = Tuner(detector, labelled, tuning)
+        pipeline = load_pipeline(folder / "start", lambda *_: encoder)
+        tuner = Tuner(pipeline, labelled, tuning)
         resumed = checkpoint.exists()
-        standing = (
-            load_checkpoint(checkpoint, tuner.modules, tuner.optimiser) if resumed else Standing()
+        state = (
+            load_checkpoint(checkpoint, tuner.modules, tuner.optimiser)
+            if resumed
+            else TrainingState()
         )
     except (EventscoutError, SafetensorError, FileNotFoundError, ValidationError):
         shutil.rmtree(scratch)
         raise EventscoutError("The checkpoint was damaged, and is gone: fine-tune again.") from None
 
     encoder.cache, transformer = None, encoder.layers.transformer
-    while standing.epoch < min(tuning.epochs, standing.best_epoch + tuning.patience):
-        tuner.run_epoch(standing.epoch, partial(progress, "fine-tuning"))
-        standing.epoch += 1
-        f1 = _score(detector, validation).f1
-        if f1 > standing.best_f1 or not validation:
+    while state.epoch < min(tuning.epochs, state.best_epoch + tuning.patience):
+        tuner.run_epoch(state.epoch, partial(progress, "fine-tuning"))
+        state.epoch += 1
+        f1 = _score(pipeline, validation).f1
+        if f1 > state.best_f1 or not validation:
             weights = {name: v.to("cpu", copy=True) for name, v in transformer.state_dict().items()}
-            standing = Standing(standing.epoch, standing.epoch, f1, weights)
-        save_checkpoint(checkpoint, tuner.modules, tuner.optimiser, standing)
+            state = TrainingState(state.epoch, state.epoch, f1, weights)
+        save_checkpoint(checkpoint, tuner.modules, tuner.optimiser, state)
 
-    transformer.load_state_dict(standing.best)
+    transformer.load_state_dict(state.best)
     result = scratch / f"{TUNED_ENCODER}{encoder.take_fingerprint()}"
     transformer.save_pretrained(result)
     encoder.tokenizer.save_pretrained(result)
@@ -120,14 +139,16 @@ def _split(documents: Sequence[Document]) -> tuple[list[Document], list[Document
         validation = []
     hidden = {text_hash(document.text) for document in validation}
     # A text with only a verdict on it will be held out as soon as somebody annotates it.
-    visible = [d for d in documents if text_hash(d.text) not in hidden and not is_reserved(d.text)]
+    visible = [
+        d for d in documents if text_hash(d.text) not in hidden and fold_of(d.text) != HELD_OUT
+    ]
     labelled = [document for document in visible if document.events is not None]
     if not any(document.events for document in labelled):
         raise EventscoutError("There is no labelled mention to fine-tune on: label some first.")
     return visible, labelled, validation
 
 
-def _score(detector: Detector, documents: Sequence[Document]) -> Counts:
+def _score(pipeline: Pipeline, documents: Sequence[Document]) -> Counts:
     """Of the network alone, without remembered corrections."""
-    guessed = (reading.guessed for reading in detector.read(d.text for d in documents))
+    guessed = (own.uncorrected for own in pipeline.analyse(d.text for d in documents))
     return evaluate(zip(documents, guessed, strict=True)).classification

@@ -14,14 +14,13 @@ from torch import Tensor, nn
 from eventscout.data.corpus import Document
 from eventscout.errors import EventscoutError
 from eventscout.features.pieces import Window
-from eventscout.features.table import TokenTable
 from eventscout.hooks import Progress
-from eventscout.pipeline import Detector
+from eventscout.pipeline import Pipeline
 from eventscout.settings import Tuning
 from eventscout.triggers import terms
 from eventscout.triggers.optimise import parameter_groups
 from eventscout.triggers.ssvqvae import UNSEEN
-from eventscout.triggers.targets import lessons_in
+from eventscout.triggers.targets import targets_in
 
 log = logging.getLogger(__name__)
 
@@ -30,18 +29,25 @@ SORTED_BATCHES = 20
 
 
 class Tuner:
-    def __init__(self, detector: Detector, labelled: Sequence[Document], tuning: Tuning) -> None:
-        """The detector's encoder must be float32, and is changed in place."""
-        self.encoder, self.network, self.tuning = detector.encoder, detector.network, tuning
-        torch.manual_seed(detector.settings.seed)
-        table = TokenTable([d.text for d in labelled], self.encoder, detector.language)
-        self._view, self._passes = detector.view(table), tuning.accumulation
-        self._lessons = lessons_in(labelled, self._view.vectors, detector.types)
-        self._lesson_of = torch.full((len(table),), -1)
-        self._lesson_of[self._lessons.rows] = torch.arange(len(self._lessons))
-        self._is_event = self._view.classes[:, UNSEEN] >= detector.settings.least_eventness
+    def __init__(self, pipeline: Pipeline, labelled: Sequence[Document], tuning: Tuning) -> None:
+        """The pipeline's encoder must be float32, and is changed in place."""
+        self.encoder, self.network, self.tuning = (
+            pipeline.encoder,
+            pipeline.triggers.network,
+            tuning,
+        )
+        torch.manual_seed(pipeline.settings.seed)
+        self._tokens = pipeline.triggers.tokens(pipeline.featuriser([d.text for d in labelled]))
+        table, self._passes = self._tokens.vectors.table, tuning.accumulation
+        self._targets = targets_in(labelled, self._tokens.vectors, pipeline.types)
+        self._target_of = torch.full((len(table),), -1)
+        self._target_of[self._targets.rows] = torch.arange(len(self._targets))
+        self._is_event = (
+            pipeline.triggers.score(self._tokens).classes[:, UNSEEN]
+            >= pipeline.settings.least_eventness
+        )
         windows = self.encoder.windows(table.texts, table.tokens)
-        self._windows = [w for w in windows if (self._lesson_of[self._rows([w])] >= 0).any()]
+        self._windows = [w for w in windows if (self._target_of[self._rows([w])] >= 0).any()]
         self._steps = math.ceil(len(self._windows) / tuning.batch_size)
 
         # Lemma vectors come from the input embeddings, and must stay as the network knows them.
@@ -49,7 +55,7 @@ class Tuner:
         self._weights = [p for p in self.encoder.layers.parameters() if p.requires_grad]
         rate = tuning.learning_rate * 384 / self.encoder.layers.transformer.config.hidden_size
         groups = parameter_groups(
-            self.network, detector.settings.learning_rate * tuning.network_share
+            self.network, pipeline.settings.learning_rate * tuning.network_share
         )
         groups = [{"params": self._weights, "lr": min(rate, 1e-3), "weight_decay": 0.01}, *groups]
         self.optimiser = torch.optim.AdamW(groups, weight_decay=0)
@@ -100,7 +106,7 @@ class Tuner:
     def _gather_gradients(self, batch: list[Window]) -> bool:
         """False if memory ran out, and smaller passes may do."""
         self.optimiser.zero_grad()
-        size, share = math.ceil(len(batch) / self._passes), self._steps / len(self._lessons)
+        size, share = math.ceil(len(batch) / self._passes), self._steps / len(self._targets)
         try:
             for start in range(0, len(batch), size):
                 loss = self._loss(batch[start : start + size]) * share
@@ -114,7 +120,7 @@ class Tuner:
                     "device: free some, or use a smaller encoder."
                 ) from None
             return False
-        prior = self.network.settings.alpha * terms.prior(self.network) / len(self._lessons)
+        prior = self.network.settings.alpha * terms.prior(self.network) / len(self._targets)
         if prior.requires_grad:
             prior.backward()
         return True
@@ -124,17 +130,17 @@ class Tuner:
             states = self.encoder.states(windows)
         states.register_hook(lambda gradient: gradient * self._scale)
         rows = self._rows(windows)
-        taught = self._lesson_of[rows] >= 0
-        batch = self._lessons[self._lesson_of[rows[taught]]]
-        vectors = self._view.vectors.live(batch.rows, states[taught])
+        taught = self._target_of[rows] >= 0
+        batch = self._targets[self._target_of[rows[taught]]]
+        vectors = self._tokens.vectors.live(batch.rows, states[taught])
         allowed = batch.allowed | ~batch.marked[:, None]
-        loss = terms.classification(self.network, self._view.inputs(batch.rows, vectors), batch)
+        loss = terms.classification(self.network, self._tokens.inputs(batch.rows, vectors), batch)
         loss = self.network.settings.alpha * loss
         if (mentions := batch.marked | self._is_event[batch.rows]).any():
-            inputs = self._view.inputs(batch.rows[mentions], vectors[mentions])
+            inputs = self._tokens.inputs(batch.rows[mentions], vectors[mentions])
             loss = loss + terms.induction(self.network, inputs, allowed[mentions], 1)
         return loss
 
     def _rows(self, windows: Sequence[Window]) -> Tensor:
-        offsets = self._view.table.offsets
+        offsets = self._tokens.vectors.table.offsets
         return torch.cat([torch.tensor(w.tokens) + offsets[w.text] for w in windows])

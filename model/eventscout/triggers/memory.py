@@ -11,7 +11,7 @@ import torch
 from pydantic import BaseModel
 from torch import Tensor
 
-from eventscout.data.corpus import NEW_TYPE, Document, Event, Span
+from eventscout.data.corpus import NEW_TYPE, Document, Event, Source, Span
 from eventscout.features.space import Vectors
 
 MOST_CORRECTIONS = 5000
@@ -61,13 +61,14 @@ class Memory:
             right = {
                 (e.start, e.end): e
                 for e in document.events or ()
-                if e.weight == 1 and e.type in types
+                if e.is_confirmed and e.type in types
             }
             places = {place for place, event in right.items() if event.key not in known}
             for start, end in sorted(
                 places | {(r.start, r.end) for r in document.rejected if r.weight == 1}
             ):
-                if rows := vectors.table.rows(text, Span(start=start, end=end)):
+                rows = vectors.table.rows(text, Span(start=start, end=end))
+                if rows and not vectors.table.is_article[rows.start : rows.stop].all():
                     wrong = [r.type for r in document.rejected if (r.start, r.end) == (start, end)]
                     name = right[start, end].type if (start, end) in right else None
                     found.append(
@@ -141,7 +142,13 @@ def corrected(events: Sequence[Event], span: Span, correction: Correction) -> li
         ]
     if any(event.key == (*place, correction.right) for event in events):
         return list(events)
-    right = Event(type=correction.right, start=span.start, end=span.end, score=REMEMBERED_SCORE)
+    right = Event(
+        type=correction.right,
+        start=span.start,
+        end=span.end,
+        score=REMEMBERED_SCORE,
+        source=Source.MODEL,
+    )
     return [*(event for event in events if not event.overlaps(span)), right]
 
 

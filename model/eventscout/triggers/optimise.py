@@ -1,19 +1,17 @@
-"""Gradient descent on the SS-VQ-VAE and on the joiner."""
+"""Gradient descent on the SS-VQ-VAE."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import cycle
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 from eventscout.features.space import Vectors
 from eventscout.hooks import Progress
 from eventscout.triggers import terms
-from eventscout.triggers.joiner import Joiner
 from eventscout.triggers.ssvqvae import SSVQVAE, Inputs
-from eventscout.triggers.targets import Example, Lessons
+from eventscout.triggers.targets import Targets
 
 WHOLE_STEPS = 100
 
@@ -30,19 +28,19 @@ class Objective:
         network: SSVQVAE,
         vectors: Vectors,
         inputs: Callable[[Tensor, Tensor], Inputs],
-        lessons: Lessons,
+        targets: Targets,
         unlabelled: Tensor,
     ) -> None:
-        self.network, self.lessons, self._inputs = network, lessons, inputs
+        self.network, self.targets, self._inputs = network, targets, inputs
         self._vectors, settings = vectors, network.settings
-        self._taught = torch.cat([vectors[rows].half() for rows in lessons.rows.split(8192)])
-        self._lesson_batches = shuffled(len(lessons), settings.batch_size)
-        marked = lessons[lessons.marked]
+        self._taught = torch.cat([vectors[rows].half() for rows in targets.rows.split(8192)])
+        self._target_batches = shuffled(len(targets), settings.batch_size)
+        marked = targets[targets.marked]
         self._mentions = torch.cat([marked.rows, unlabelled])
         nothing_known = marked.allowed.new_ones(len(unlabelled), marked.allowed.shape[1])
         self._mention_allowed = torch.cat([marked.allowed, nothing_known])
         self._mention_batches = shuffled(len(self._mentions), settings.mention_batch_size)
-        self._size = max(len(lessons), settings.batch_size)
+        self._size = max(len(targets), settings.batch_size)
 
     def __call__(self, *, whole: bool) -> Tensor:
         """The loss on the next minibatch; unless `whole`, only its L_c on labelled tokens."""
@@ -51,11 +49,11 @@ class Objective:
         return loss + self._induction() if whole and len(self._mentions) else loss
 
     def _classification(self) -> Tensor:
-        chosen = next(self._lesson_batches)
-        batch = self.lessons[chosen]
+        chosen = next(self._target_batches)
+        batch = self.targets[chosen]
         inputs = self._inputs(batch.rows, self._taught[chosen].float())
         loss = terms.classification(self.network, inputs, batch)
-        return loss / max(len(batch), 1) * len(self.lessons) / self._size
+        return loss / max(len(batch), 1) * len(self.targets) / self._size
 
     def _induction(self) -> Tensor:
         chosen = next(self._mention_batches)
@@ -73,6 +71,7 @@ def parameter_groups(network: SSVQVAE, rate: float) -> list[dict[str, Any]]:
         "f_c": 0.2,
         "seen_codes": 1,
         "event_direction": 1,
+        "match_weight": 0.5,
     }
     # The unseen codes and the autoencoder meet only terms of small weight, and need a small
     # epsilon.
@@ -91,39 +90,15 @@ def optimise(objective: Objective, progress: Progress, *, whole: bool) -> None:
     """The `whole` objective goes on from a pass over L_c alone, and so takes fewer steps."""
     settings = objective.network.settings
     groups = parameter_groups(objective.network, settings.learning_rate)
-    steps = settings.fewest_steps + settings.epochs * len(objective.lessons) // settings.batch_size
+    steps = settings.fewest_steps + settings.epochs * len(objective.targets) // settings.batch_size
     steps = round(0.7 * steps) if whole else steps
     # Codes that start from k-means need few steps, however many labelled tokens there are.
     turns = cycle(range(steps // WHOLE_STEPS + 1 if settings.factorised else 1))
     optimiser = torch.optim.Adam(groups, betas=(0.8, 0.98), fused=True)
-    _descend(optimiser, lambda: objective(whole=whole and next(turns) == 0), steps, progress)
+    descend(optimiser, lambda: objective(whole=whole and next(turns) == 0), steps, progress)
 
 
-def fit_joiner(vectors: Vectors, examples: Sequence[Example]) -> Joiner:
-    joiner, table = Joiner(vectors.space.width), vectors.table
-    gaps = {row: 0.0 for e in examples for row in (e.rows.start, e.rows.stop)}
-    gaps |= {row: 1.0 for e in examples for row in e.rows[1:]}
-    gaps = {row: joined for row, joined in gaps.items() if row < len(table) and table.follows[row]}
-    if any(gaps.values()):
-        # From zero, a first batch without a phrase would turn every hidden unit against joining.
-        torch.nn.init.constant_(joiner.output.weight[:, ::2], 0.1)
-        rows = torch.tensor(list(gaps))
-        left, right, same_piece = vectors[rows - 1], vectors[rows], table.same_piece[rows]
-        target, batches = torch.tensor(list(gaps.values())), shuffled(len(gaps), 128)
-
-        def loss() -> Tensor:
-            chosen = next(batches)
-            logits = joiner(
-                joiner.sides(left[chosen]), joiner.sides(right[chosen]), same_piece[chosen]
-            )
-            return binary_cross_entropy_with_logits(logits, target[chosen])
-
-        optimiser = torch.optim.AdamW(joiner.parameters(), lr=0.01, weight_decay=0.1, fused=True)
-        _descend(optimiser, loss, 40 + min(len(gaps) // 50, 160), lambda *_: None)
-    return joiner.eval()
-
-
-def _descend(
+def descend(
     optimiser: torch.optim.Optimizer, loss: Callable[[], Tensor], steps: int, progress: Progress
 ) -> None:
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, total_iters=steps)

@@ -11,20 +11,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import logsigmoid, normalize
 
-from eventscout.features.matching import SIGNS
 from eventscout.features.table import CUES
-from eventscout.features.words import Cues
 from eventscout.settings import Settings
 
 NONE = 0
 UNSEEN = -1
 IMPOSSIBLE = -1e4
-
-# Starting values, in log odds, fitted on MAVEN's training split. Labels move the first three.
-NAME_WEIGHTS = (4.0, 1.5, 1.0, 2.0, 5.0)
-SEEN_BIAS = -9.0
-SEEN_CUES = Cues(1.5, 1.0, 1.0, -0.8, -0.5, -0.3, 0.5, 1.5, 0.8, -1.0, 0, -0.5, 0.5)
-EVENT_CUES = Cues(-3.0, 3.0, 2.7, -2.0, -1.7, -0.5, 0.4, 1.7, 1.0, -1.8, 2.3, -1.1, 1.2)
+USUAL_MATCH = -8.0
+"""Labels stretch the schema's log odds about this point, which leaves most words as they are."""
 
 
 class Inputs(NamedTuple):
@@ -32,8 +26,8 @@ class Inputs(NamedTuple):
     """[mentions, width]: v."""
     cues: Tensor
     """[mentions, CUES]"""
-    names: Tensor
-    """[mentions, seen types, SIGNS]"""
+    match: Tensor
+    """[mentions, seen types]: how well each fits what the schema says of each type."""
 
 
 class Reweighting(nn.Module):
@@ -76,8 +70,6 @@ class Autoencoder(nn.Module):
 
 
 class SSVQVAE(nn.Module):
-    name_prior: Tensor
-    bias_prior: Tensor
     cue_prior: Tensor
     event_prior: Tensor
 
@@ -94,11 +86,9 @@ class SSVQVAE(nn.Module):
         self.type_bias = nn.Parameter(torch.zeros(seen))
         self.shared_bias = nn.Parameter(torch.zeros(1))
         self.cue_weights = nn.Parameter(torch.zeros(len(CUES)))
-        self.name_weights = nn.Parameter(torch.zeros(len(SIGNS)))
-        self.register_buffer("name_prior", torch.tensor(NAME_WEIGHTS))
-        self.register_buffer("bias_prior", torch.tensor(SEEN_BIAS))
-        self.register_buffer("cue_prior", torch.tensor(SEEN_CUES))
-        self.register_buffer("event_prior", torch.tensor(EVENT_CUES))
+        self.match_weight = nn.Parameter(torch.zeros(1))
+        self.register_buffer("cue_prior", torch.zeros(len(CUES)))
+        self.register_buffer("event_prior", torch.zeros(len(CUES)))
 
     @property
     def codebook(self) -> Tensor:
@@ -135,6 +125,17 @@ class SSVQVAE(nn.Module):
     def scale(self, rows: Tensor) -> Tensor:
         return normalize(rows, dim=1) if self.settings.factorised else rows
 
+    @torch.no_grad()
+    def quantise(self, vectors: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Each mention's f_c(v), its unseen code, and the cosine between the two."""
+        points, codebook = self.embed(vectors), self.unseen_points()
+        best, codes = (points @ codebook.T).max(1)
+        lengths = points.norm(dim=1) * codebook.norm(dim=1)[codes]
+        return points, codes, best / lengths.clamp(min=1e-8)
+
+    def unseen_points(self) -> Tensor:
+        return self.scale(self.unseen_codes).detach()
+
     def eventness(self, inputs: Inputs) -> Tensor:
         """[mentions]: the log odds that a candidate of no seen type is an event all the same."""
         return inputs.vectors @ self.event_direction + inputs.cues @ self.event_prior
@@ -144,21 +145,17 @@ class SSVQVAE(nn.Module):
         these. A diagonal f_c can be applied to the codes, which are fewer than the mentions."""
         return torch.cat([self.f_c(self.seen_codes), self.event_direction[None]])
 
-    def named(self, names: Tensor) -> Tensor:
-        """[mentions, seen]: what fitting each type's name adds to its logit."""
-        return names @ (self.name_prior + self.name_weights)
-
     def _factorised(self, inputs: Inputs) -> Tensor:
         products = inputs.vectors @ self.directions().T
-        return self.factorised(products, inputs.cues, self.named(inputs.names))
+        return self.factorised(products, inputs.cues, inputs.match)
 
-    def factorised(self, products: Tensor, cues: Tensor, named: Tensor) -> Tensor:
+    def factorised(self, products: Tensor, cues: Tensor, match: Tensor) -> Tensor:
         """softmax(E · f_c(v)) over the seen codes, with the share of "none" split by `eventness`.
 
         Unseen codes thus divide what seen types leave, and never take a mention from them.
         """
         shared = cues @ (self.cue_prior + self.cue_weights) + self.shared_bias
-        prior = named + shared[:, None] + (self.bias_prior + self.type_bias)
+        prior = match + self.match_weight * (match - USUAL_MATCH) + shared[:, None] + self.type_bias
         logits = products[:, :-1] + nn.functional.pad(prior, (1, 0))
         log_y = logits.log_softmax(1)
         event = (products[:, -1] + cues @ self.event_prior)[:, None]

@@ -27,7 +27,7 @@ OUTSIDERS = 0.4
 CORRECTION_WEIGHT = 2
 
 
-class Example(NamedTuple):
+class Positive(NamedTuple):
     """A labelled mention."""
 
     rows: range
@@ -36,7 +36,7 @@ class Example(NamedTuple):
 
 
 @dataclass
-class Lessons:
+class Targets:
     rows: Tensor
     allowed: Tensor
     """[rows, classes]"""
@@ -47,30 +47,30 @@ class Lessons:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, chosen: Tensor) -> "Lessons":
-        return Lessons(*(getattr(self, field.name)[chosen] for field in fields(self)))
+    def __getitem__(self, chosen: Tensor) -> "Targets":
+        return Targets(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
 
-def examples_in(
+def positives_in(
     documents: Sequence[Document], table: TokenTable, types: Sequence[str]
-) -> list[Example]:
+) -> list[Positive]:
     columns = _columns(types)
     return [
-        Example(rows, columns[event.type], event.weight)
+        Positive(rows, columns[event.type], event.weight)
         for text, document in enumerate(documents)
         for event in document.events or ()
         if event.type in columns and (rows := table.rows(text, event))
     ]
 
 
-def lessons_in(documents: Sequence[Document], vectors: Vectors, types: Sequence[str]) -> Lessons:
+def targets_in(documents: Sequence[Document], vectors: Vectors, types: Sequence[str]) -> Targets:
     """`documents` are the texts of the table, in order.
 
     An unmarked word may be "none", an unseen type, or any type that its text is not complete for.
     Teaching it as "none" would suppress the very types that we want to find.
     """
     table, columns = vectors.table, _columns(types)
-    examples = examples_in(documents, table, types)
+    positives = positives_in(documents, table, types)
     complete = torch.zeros(len(documents), len(types), dtype=torch.bool)
     complete[[d.events is not None and d.complete_for is None for d in documents]] = True
     for text, document in enumerate(documents):
@@ -84,7 +84,7 @@ def lessons_in(documents: Sequence[Document], vectors: Vectors, types: Sequence[
     weight = annotated.float()
     known = complete.T.float() @ torch.from_numpy(np.diff(table.offsets)).float()
     is_young = known < min(ENOUGH_COMPLETE_TOKENS, max(int(annotated.sum()), 1))
-    if young := [e for e in examples if e.column != UNSEEN and is_young[e.column - 1]]:
+    if young := [e for e in positives if e.column != UNSEEN and is_young[e.column - 1]]:
         pool = (~annotated).nonzero()[:, 0]
         weight[pool[torch.randperm(len(pool))[:BACKGROUND]]] = BACKGROUND_WEIGHT
         _rule_out_implausible(allowed, weight, vectors, young)
@@ -106,15 +106,15 @@ def lessons_in(documents: Sequence[Document], vectors: Vectors, types: Sequence[
             weight[list(table.rows(text, span))] = 0
 
     marked = torch.zeros(len(table), dtype=torch.bool)
-    for example in examples:
-        own = slice(example.rows.start, example.rows.stop)
+    for positive in positives:
+        own = slice(positive.rows.start, positive.rows.stop)
         if not marked[own].any():
             allowed[own] = False
-            if example.column == UNSEEN:
+            if positive.column == UNSEEN:
                 allowed[own, 1:UNSEEN] = ~complete[text_of[own]]
-        allowed[own, example.column], marked[own] = True, True
-        weight[own] = torch.where(weight[own] > 1, weight[own], example.weight)
-    everything = Lessons(torch.arange(len(table)), allowed, weight, marked)
+        allowed[own, positive.column], marked[own] = True, True
+        weight[own] = torch.where(weight[own] > 1, weight[own], positive.weight)
+    everything = Targets(torch.arange(len(table)), allowed, weight, marked)
     return _thin_common_words(everything[(weight > 0) & ~allowed.all(1)], table)
 
 
@@ -123,15 +123,15 @@ def _columns(types: Sequence[str]) -> dict[str, int]:
 
 
 def _rule_out_implausible(
-    allowed: Tensor, weight: Tensor, vectors: Vectors, examples: list[Example]
+    allowed: Tensor, weight: Tensor, vectors: Vectors, positives: list[Positive]
 ) -> None:
     """Close a type to words that are nothing like its mentions, where no label says either way.
 
     A freshly promoted type has examples and no counter-examples, and would claim every word.
     """
     by_column: dict[int, list[range]] = defaultdict(list)
-    for example in examples:
-        by_column[example.column].append(example.rows)
+    for positive in positives:
+        by_column[positive.column].append(positive.rows)
     means = torch.stack([vectors.of_mentions(own).mean(0) for own in by_column.values()])
     rows = weight.nonzero()[:, 0]
     cosines = torch.cat(
@@ -143,14 +143,14 @@ def _rule_out_implausible(
         allowed[rows, column] &= near | torch.isin(lemma_of[rows], lemmas)
 
 
-def _thin_common_words(lessons: Lessons, table: TokenTable) -> Lessons:
+def _thin_common_words(targets: Targets, table: TokenTable) -> Targets:
     """Keep a weighted sample of each common word that is never a trigger: half of all tokens."""
-    lemmas = table.lemma_of[lessons.rows]
-    exempt = torch.isin(lemmas, lemmas[lessons.marked]) | (lessons.weight > 1)
+    lemmas = table.lemma_of[targets.rows]
+    exempt = torch.isin(lemmas, lemmas[targets.marked]) | (targets.weight > 1)
     counts = torch.bincount(lemmas)[lemmas] if len(lemmas) else lemmas
     share = torch.where(exempt, 1, (COMMON / counts).clamp(max=1).sqrt().clamp(min=0.05))
     share = torch.where(
-        exempt | table.is_candidate[lessons.rows], share, share.clamp(max=OUTSIDERS)
+        exempt | table.is_candidate[targets.rows], share, share.clamp(max=OUTSIDERS)
     )
-    lessons.weight = lessons.weight / share
-    return lessons[torch.rand(len(lessons)) < share]
+    targets.weight = targets.weight / share
+    return targets[torch.rand(len(targets)) < share]

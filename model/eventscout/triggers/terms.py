@@ -7,13 +7,13 @@ from torch.nn.functional import binary_cross_entropy_with_logits, pad
 from eventscout.features.table import CUES
 from eventscout.triggers import losses
 from eventscout.triggers.ssvqvae import NONE, SSVQVAE, UNSEEN, Inputs
-from eventscout.triggers.targets import Lessons
+from eventscout.triggers.targets import Targets
 
 UNMARKED_EVENT_WEIGHT = 0.3
 SEEN_EVENT_WEIGHT = 0.3
 
 
-def classification(network: SSVQVAE, inputs: Inputs, batch: Lessons) -> Tensor:
+def classification(network: SSVQVAE, inputs: Inputs, batch: Targets) -> Tensor:
     """The cross-entropy of L_c, on labelled tokens."""
     # A person may mark an unseen event anywhere, whatever the lexicon says.
     inputs.cues[batch.marked & batch.allowed[:, UNSEEN], CUES["candidate"]] = 1
@@ -27,7 +27,7 @@ def classification(network: SSVQVAE, inputs: Inputs, batch: Lessons) -> Tensor:
     return (loss * batch.weight).sum()
 
 
-def _eventness(network: SSVQVAE, inputs: Inputs, batch: Lessons) -> Tensor:
+def _eventness(network: SSVQVAE, inputs: Inputs, batch: Targets) -> Tensor:
     """Mentions of seen types show what events look like; unmarked words keep their prior."""
     logits = network.eventness(inputs)
     seen = batch.marked & ~batch.allowed[:, UNSEEN]
@@ -80,7 +80,7 @@ def prior(network: SSVQVAE) -> Tensor:
         (network.type_bias, 1),
         (network.shared_bias, 0.2),
         (network.cue_weights, 1),
-        (network.name_weights, 1),
+        (network.match_weight, 10),
         *((change, 30) for change in network.f_c.parameters()),
     ]
     return torch.stack([0.5 * p * values.square().sum() for values, p in precisions]).sum()

@@ -15,8 +15,8 @@ from torch import Tensor
 from eventscout.arrays import Array
 from eventscout.data.corpus import Span
 from eventscout.features.space import Vectors
-from eventscout.features.table import TokenTable
-from eventscout.pipeline import Detector, chunks
+from eventscout.features.table import chunks
+from eventscout.pipeline import Pipeline
 
 MOST_SENSES = 5
 LARGE_GROUP = 40
@@ -24,7 +24,7 @@ NEAR = 10
 
 
 def embed(
-    detector: Detector,
+    pipeline: Pipeline,
     places: Sequence[tuple[str, int, int]],
     turn: AbstractContextManager[object],
     *,
@@ -34,12 +34,12 @@ def embed(
     parts, done = [], 0
     for texts in chunks(text for text, _, _ in places):
         with turn:
-            table = TokenTable(texts, detector.encoder, detector.language)
+            vectors = pipeline.featuriser(texts)
         own = places[done : done + len(texts)]
         rows = [
-            table.rows(text, Span(start=start, end=end)) for text, (_, start, end) in enumerate(own)
+            vectors.table.rows(text, Span(start=start, end=end))
+            for text, (_, start, end) in enumerate(own)
         ]
-        vectors = Vectors(detector.space, table)
         parts.append(_in_context(vectors, rows) if context_only else vectors.of_mentions(rows))
         done += len(texts)
     return normalize(torch.cat(parts).numpy())

@@ -4,7 +4,7 @@ from eventscout.data.corpus import Document, Rejection, Span
 from eventscout.features.space import Space, Vectors
 from eventscout.features.table import TokenTable
 from eventscout.settings import Settings
-from eventscout.triggers.targets import lessons_in
+from eventscout.triggers.targets import targets_in
 from ls_backend.demo.corpus import parse_marked
 
 TYPES = ["Attack", "Disaster"]
@@ -14,13 +14,13 @@ TYPES = ["Attack", "Disaster"]
 def taught(encoder):
     def classes_of(word, *documents):
         """What the first document allows the word to be; None if it teaches nothing."""
-        table = TokenTable([document.text for document in documents], encoder, "en")
+        table = TokenTable([document.text for document in documents], encoder, ["en"])
         space = Space(encoder, Settings())
         space.fit(table)
-        lessons = lessons_in(documents, Vectors(space, table), TYPES)
+        targets = targets_in(documents, Vectors(space, table), TYPES)
         start = documents[0].text.index(word)
         row = table.rows(0, Span(start=start, end=start + len(word))).start
-        for allowed in lessons.allowed[lessons.rows == row]:
+        for allowed in targets.allowed[targets.rows == row]:
             return {
                 name for name, on in zip(["none", *TYPES, "unseen"], allowed, strict=True) if on
             }

@@ -1,0 +1,195 @@
+"""Training a whole pipeline from labelled texts, a pool and a schema."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import torch
+from torch.nn.functional import normalize
+
+from eventscout.data.cluster import Cluster
+from eventscout.data.corpus import Document, Source, text_hash
+from eventscout.data.folds import is_held_out
+from eventscout.data.metrics import Pair
+from eventscout.data.schema import Schema
+from eventscout.features.batch import Batch, Featuriser
+from eventscout.features.encoder import Encoder
+from eventscout.features.language import languages_in
+from eventscout.features.space import Space, Vectors
+from eventscout.features.table import TokenTable
+from eventscout.hooks import StageProgress
+from eventscout.induction.budget import budget, choose_shown
+from eventscout.induction.clusters import build_clusters, identify
+from eventscout.induction.inducer import Inducer
+from eventscout.induction.training import Found, code_starts, training_sample, unseen_mentions
+from eventscout.pipeline import Pipeline
+from eventscout.priors import Priors, default_priors
+from eventscout.projection.aligner import fit_aligner
+from eventscout.roles.training import fit_roles, pretrained_for
+from eventscout.settings import Settings
+from eventscout.triggers.detector import Tokens, TriggerDetector
+from eventscout.triggers.ssvqvae import UNSEEN
+from eventscout.triggers.training import TriggerTrainer
+
+LEAST_BESIDE_ALIGNMENT = 0.85
+"""With so few seeds, annotators get only the surest of the role head's additions."""
+
+
+@dataclass
+class Trained:
+    pipeline: Pipeline
+    validation: Pipeline
+    """Its triggers alone, trained without the held-out fold."""
+    cross_validated: list[Pair]
+    """Annotated texts, each with the triggers of a model that never saw its labels."""
+
+    @property
+    def held_out(self) -> list[Pair]:
+        return [pair for pair in self.cross_validated if is_held_out(pair[0])]
+
+
+def train(
+    documents: Sequence[Document],
+    encoder: Encoder,
+    *,
+    schema: Schema,
+    languages: Sequence[str] | None = None,
+    settings: Settings | None = None,
+    priors: Priors | None = None,
+    known_clusters: Sequence[Cluster] = (),
+    first_free_id: int = 1,
+    dismissed: Collection[int] = (),
+    progress: StageProgress = lambda *_: None,
+) -> Trained:
+    """`documents` are labelled, partly labelled and pool texts together."""
+    settings = settings or Settings()
+    documents = training_texts(documents, settings)
+    featuriser, vectors = featurise(documents, encoder, languages, settings, progress)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(settings.seed)
+        trainer = TriggerTrainer(
+            documents, vectors, schema, featuriser, settings, priors or default_priors()
+        )
+        validation = trainer.cross_validate(partial(progress, "learning the seen types"))
+
+        first = validation.detector
+        unexplained = first.unexplained(vectors.table, first.score(trainer.tokens))
+        found = unseen_mentions(vectors.table, unexplained, documents)
+        sample = training_sample(found)
+        starts, pinned = code_starts(vectors, sample, settings)
+        rows = torch.tensor([row for m, rows in sample if not m.verdict for row in rows]).long()
+        triggers = trainer.finish(validation, starts, rows, partial(progress, "learning all types"))
+        clusters = _find_clusters(triggers, trainer.tokens, found, pinned)
+        identify(clusters, known_clusters, first_free_id)
+        pipeline = Pipeline(featuriser, triggers, Inducer(triggers.network, clusters, settings))
+        _choose_shown(pipeline, trainer.tokens, documents, found, dismissed)
+
+        pipeline.aligner = fit_aligner(documents, vectors, schema.names, encoder.cache)
+        pipeline.roles = fit_roles(
+            documents,
+            vectors,
+            schema.names,
+            settings,
+            partial(progress, "learning roles"),
+            pretrained_for(encoder),
+        )
+        if pipeline.aligner and pipeline.roles:
+            pipeline.roles.config.least_shown = LEAST_BESIDE_ALIGNMENT
+    return Trained(
+        pipeline,
+        Pipeline(featuriser, first, Inducer(first.network, [], settings)),
+        trainer.out_of_fold(validation.folds),
+    )
+
+
+def training_texts(documents: Sequence[Document], settings: Settings) -> list[Document]:
+    """All that have labels, and a sample of the pool. They are ordered by hash, so that the sample
+    changes little as the pool does."""
+    chosen, room = [], settings.pool_characters
+    for document in sorted(map(reviewed, documents), key=lambda own: text_hash(own.text)):
+        if document.events is not None or document.rejected or document.pinned:
+            chosen.append(document)
+        elif room > 0:
+            chosen.append(document)
+            room -= len(document.text)
+    return chosen
+
+
+def featurise(
+    documents: Sequence[Document],
+    encoder: Encoder,
+    languages: Sequence[str] | None,
+    settings: Settings,
+    progress: StageProgress = lambda *_: None,
+) -> tuple[Featuriser, Vectors]:
+    """A featuriser that is standardised on these texts, and their vectors."""
+    texts = [document.text for document in documents]
+    languages, space = tuple(languages or languages_in(texts)), Space(encoder, settings)
+    table = TokenTable(texts, encoder, languages, partial(progress, "encoding"))
+    space.fit(table)
+    return Featuriser(encoder, languages, space), Vectors(space, table)
+
+
+def reviewed(document: Document) -> Document:
+    """A projection that nobody has reviewed teaches nothing, and leaves its text in the pool."""
+    events = [event for event in document.events or () if event.source != Source.PROJECTION]
+    if len(events) == len(document.events or ()):
+        return document
+    return document.model_copy(update={"events": events or None, "complete_for": []})
+
+
+def _find_clusters(
+    triggers: TriggerDetector, tokens: Tokens, found: Sequence[Found], pinned: dict[int, int]
+) -> list[Cluster]:
+    """`found` comes from an earlier state of the network, so each is judged again."""
+    network, settings, vectors = triggers.network, triggers.settings, tokens.vectors
+    if not len(network.unseen_codes):
+        return []
+    points, codes, cosines = network.quantise(vectors.of_mentions([rows for _, rows in found]))
+    eventness = triggers.classify(tokens, torch.tensor([rows.start for _, rows in found]))[
+        :, UNSEEN
+    ]
+    certain = torch.tensor([bool(m.verdict or m.cluster) or len(rows) > 1 for m, rows in found])
+    close = (cosines >= settings.least_affinity) & (
+        certain | (eventness >= settings.least_eventness)
+    )
+    mentions = [mention for (mention, _), kept in zip(found, close, strict=True) if kept]
+    clusters = build_clusters(
+        mentions, vectors.table.texts, points[close], codes[close], settings, pinned=pinned
+    )
+    # The autoencoder's decoder holds the mean vector of each code.
+    means, seen = network.autoencoder.from_code.detach(), len(triggers.types)
+    for cluster in clusters if seen else ():
+        centre = means[[1 + seen + code for code in cluster.codes]].mean(0)
+        cosines = normalize(means[1 : 1 + seen], dim=1) @ normalize(centre, dim=0)
+        cluster.nearest_type = (
+            triggers.types[int(cosines.argmax())] if cosines.max() > 0.25 else None
+        )
+    return clusters
+
+
+def _choose_shown(
+    pipeline: Pipeline,
+    tokens: Tokens,
+    documents: Sequence[Document],
+    found: Sequence[Found],
+    dismissed: Collection[int],
+) -> None:
+    batch = Batch(tokens.vectors, for_annotators=True, in_full=True)
+    pipeline.find_triggers(batch)
+    pool = [n for n, document in enumerate(documents) if not document.is_annotated] or range(
+        len(documents)
+    )
+    predictions, verdicts = (
+        [batch.predictions[n] for n in pool],
+        Counter(m.verdict for m, _ in found),
+    )
+    # As many as there are, not as few as the model is sure of.
+    seen = sum(event.score or 0 for own in predictions for event in own.possible)
+    size = sum(len(batch.table.rows(n)) for n in pool)
+    spans = budget(
+        seen, size, kept=verdicts["kept"], deleted=verdicts["deleted"], settings=pipeline.settings
+    )
+    mentions = [mention for own in predictions for mention in own.induced]
+    choose_shown(pipeline.clusters, mentions, spans, pipeline.settings, dismissed)

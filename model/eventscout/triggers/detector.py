@@ -1,0 +1,168 @@
+"""The pipeline's first component, which finds the triggers of seen types."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from pydantic import BaseModel
+from torch import Tensor, nn
+
+from eventscout.data.schema import Schema
+from eventscout.features.batch import Batch, Featuriser
+from eventscout.features.matching import SchemaMatcher
+from eventscout.features.space import BLOCK, Vectors
+from eventscout.features.spans import best_apart, likely_runs
+from eventscout.features.table import TokenTable
+from eventscout.settings import Settings
+from eventscout.triggers.calibration import Calibration
+from eventscout.triggers.candidates import Candidates, find_candidates
+from eventscout.triggers.joiner import Joiner
+from eventscout.triggers.memory import Correction, Memory, corrected
+from eventscout.triggers.ssvqvae import NONE, SSVQVAE, UNSEEN, Inputs
+
+LEAST_POSSIBLE = 0.05
+
+
+class TriggerConfig(BaseModel):
+    calibration: Calibration
+    corrections: list[Correction]
+    phrases: list[tuple[str, ...]]
+
+
+class Tokens(NamedTuple):
+    """A table's rows as the network reads them."""
+
+    vectors: Vectors
+    match: Tensor
+
+    def inputs(self, rows: Tensor, vectors: Tensor | None = None) -> Inputs:
+        vectors = self.vectors[rows] if vectors is None else vectors
+        return Inputs(vectors, self.vectors.table.cues[rows], self.match[rows])
+
+
+class TokenScores(NamedTuple):
+    classes: Tensor
+    """[rows, classes]: probabilities."""
+    joins: Tensor
+    """[rows]: the probability of continuing the row before."""
+
+
+class TriggerDetector(nn.Module):
+    topics: Tensor
+    """[types, one layer's width]: what the sentences of each type's mentions are about."""
+
+    def __init__(self, matcher: SchemaMatcher, network: SSVQVAE, joiner: Joiner) -> None:
+        super().__init__()
+        self.matcher, self.network, self.joiner = matcher, network, joiner
+        self.types, self.settings = matcher.schema.names, network.settings
+        self.register_buffer("topics", torch.zeros_like(matcher.topics[:, 0]))
+        self.calibration, self.memory = Calibration(), Memory.empty()
+
+    @classmethod
+    def restore(
+        cls,
+        config: TriggerConfig,
+        weights: dict[str, Tensor],
+        schema: Schema,
+        featuriser: Featuriser,
+        settings: Settings,
+    ) -> "TriggerDetector":
+        width, unseen = featuriser.space.width, len(weights["network.unseen_codes"])
+        network = SSVQVAE(width=width, seen=len(schema.types), unseen=unseen, settings=settings)
+        detector = cls(SchemaMatcher(schema, featuriser), network, Joiner(width, config.phrases))
+        detector.calibration = config.calibration
+        detector.memory = Memory(config.corrections, weights.pop("memory"))
+        detector.load_state_dict(weights)
+        return detector
+
+    def saved(self) -> tuple[TriggerConfig, dict[str, Tensor]]:
+        config = TriggerConfig(
+            calibration=self.calibration,
+            corrections=self.memory.corrections,
+            phrases=self.joiner.phrases,
+        )
+        return config, self.state_dict() | {"memory": self.memory.contexts}
+
+    def forward(self, batch: Batch) -> None:
+        scores, predictions = self.score(self.tokens(batch.vectors)), batch.predictions
+        candidates = self.candidates(batch.vectors, scores)
+        for text, event in self.calibration.events(candidates, for_annotators=batch.for_annotators):
+            predictions[text].events.append(event)
+            predictions[text].uncorrected.append(event)
+        batch.unexplained = self.unexplained(batch.table, scores)
+        if batch.in_full:
+            for index, _, near in self.calibration.choices(candidates):
+                if near >= LEAST_POSSIBLE:
+                    predictions[candidates.places[index][0]].possible.append(
+                        candidates.event(index, near)
+                    )
+            for text, lemma, doubt in _uncertainty(batch.table, scores.classes):
+                known = predictions[text].uncertainty
+                known[lemma] = max(doubt, known.get(lemma, 0))
+
+    def correct(self, batch: Batch) -> None:
+        """Repeat people's corrections. They overrule `New type` spans too, so this runs later."""
+        for text, span, correction in self.memory.recall(batch.vectors, self.settings.like_context):
+            prediction = batch.predictions[text]
+            prediction.events = corrected(prediction.events, span, correction)
+
+    def tokens(self, vectors: Vectors) -> Tokens:
+        return Tokens(vectors, self.matcher(vectors))
+
+    @torch.no_grad()
+    def classify(self, tokens: Tokens, rows: Tensor) -> Tensor:
+        """[rows, classes]: probabilities."""
+        return torch.cat(
+            [self.network.classes(tokens.inputs(part)) for part in rows.split(BLOCK)]
+        ).exp()
+
+    @torch.no_grad()
+    def score(self, tokens: Tokens) -> TokenScores:
+        """For every row, in one pass over the vectors."""
+        network, joiner, vectors, table = (
+            self.network,
+            self.joiner,
+            tokens.vectors,
+            tokens.vectors.table,
+        )
+        if self.settings.factorised:
+            directions = network.directions()
+            products = vectors.times(torch.cat([directions, joiner.sides.weight]))
+            classes, sides = products[:, : len(directions)], products[:, len(directions) :]
+            for rows in (slice(start, start + BLOCK) for start in range(0, len(table), BLOCK)):
+                classes[rows] = network.factorised(
+                    classes[rows], table.cues[rows], tokens.match[rows]
+                ).exp()
+        else:
+            classes = self.classify(tokens, torch.arange(len(table)))
+            sides = vectors.times(joiner.sides.weight)
+        sides += joiner.sides.bias
+        joins = joiner(sides.roll(1, 0), sides, joiner.bound(table)).sigmoid()
+        return TokenScores(classes, joins * table.follows)
+
+    def candidates(self, vectors: Vectors, scores: TokenScores) -> Candidates:
+        seen, joins = scores.classes[:, NONE + 1 : UNSEEN].numpy(), scores.joins.numpy()
+        return find_candidates(
+            vectors, seen, joins, self.topics, self.matcher, self.settings.least_trigger
+        )
+
+    def unexplained(self, table: TokenTable, scores: TokenScores) -> list[tuple[range, float]]:
+        """The runs that look like events, and of no seen type."""
+        least, is_word = self.settings.least_eventness, ~table.is_punctuation.numpy()
+        runs = likely_runs(
+            scores.classes[:, UNSEEN].numpy(), scores.joins.numpy(), is_word, floor=least
+        )
+        starts, stops, eventness = (own[runs.scores >= least] for own in runs[:3])
+        return [
+            (range(starts[n], stops[n]), float(eventness[n]))
+            for n in best_apart(starts, stops, eventness)
+        ]
+
+
+def _uncertainty(table: TokenTable, classes: Tensor) -> Iterator[tuple[int, str, float]]:
+    no_seen_type = classes[:, NONE] + classes[:, UNSEEN]
+    best = torch.cat([no_seen_type[:, None], classes[:, NONE + 1 : UNSEEN]], dim=1).amax(1)
+    rows = np.flatnonzero((best < 0.9) & ~table.is_punctuation)
+    lemmas = (table.lemmas[lemma] for lemma in table.lemma_of[rows].tolist())
+    return zip(table.text_of[rows].tolist(), lemmas, (1 - best[rows]).tolist(), strict=True)
