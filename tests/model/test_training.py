@@ -39,14 +39,17 @@ def test_seen_types_are_learnt(demo_pipeline):
     assert f1_on_pool(demo_pipeline, SEEN_TYPES) > 80
 
 
-def test_shown_clusters_are_the_hidden_types(demo_pipeline):
+def test_the_best_clusters_are_the_hidden_types(demo_pipeline):
     gold = {(d.text, e.start): e.type for d in POOL for e in d.events}
-    found = set()
-    for cluster, mentions in discover(demo_pipeline, [Document(text=d.text) for d in POOL]):
+    found, shown = set(), []
+    for cluster, mentions in discover(demo_pipeline, [Document(text=d.text) for d in POOL])[:10]:
         name, count = Counter(gold.get((d.text, e.start)) for d, e in mentions).most_common(1)[0]
-        if cluster.shown and count >= 0.7 * len(mentions):
+        if count >= 0.7 * len(mentions) and name not in (None, *SEEN_TYPES):
             found.add(name)
-    assert len(found - {None, *SEEN_TYPES}) >= 6
+        shown += [name] * cluster.shown
+    assert len(found) >= 6
+    assert len(shown) >= 4
+    assert set(shown) <= found
 
 
 def test_clusters_keep_their_ids_in_the_next_round(demo_pipeline, encoder):

@@ -24,8 +24,8 @@ class Expansion:
     stranger_odds: float = 0.8
     """In log odds: what another verb gains if the pool lacks the seed's own, and loses if not."""
     event_weight: float = 1.7
-    name_weight: float = 1.0
-    trigger_bias: float = -0.35
+    name_weight: float = 0.25
+    trigger_bias: float = -0.25
     settle_globally: bool = True
 
     # Roles.
