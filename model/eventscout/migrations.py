@@ -42,6 +42,7 @@ def from_format_2(old: Json, weights: dict[str, Tensor]) -> tuple[Json, dict[str
         "matcher.topics": torch.zeros(size, 2, width),
         "matcher.least_on_topic": torch.tensor(-1.0),
         "matcher.likeness": torch.tensor(0.0),
+        "least_on_topic": torch.tensor(-1.0),
         "topics": torch.zeros(size, width),
     }
     return description, {

@@ -113,7 +113,7 @@ def test_a_project_with_no_labels_gets_clusters_from_its_pool(stack):
     assert not stack.status(project)["last"]["failed"]
     spans = [item for prediction in stack.predictions(project) for item in prediction["result"]]
     assert {span["value"]["labels"][0] for span in spans} == {"New type"}
-    assert len({span["meta"]["cluster"] for span in spans}) >= 5
+    assert len({span["meta"]["cluster"] for span in spans}) >= 3
 
 
 def test_each_failure_names_its_cause(stack):

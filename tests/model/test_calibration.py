@@ -40,6 +40,13 @@ def test_annotators_get_what_saves_edits_and_extraction_what_raises_f1():
     assert [text for text, _ in plain.events(chances)] == [2, 3]
 
 
+def test_annotators_start_with_the_safer_pre_labels():
+    chances = candidates(("A", 0.54, 0.54), ("A", 0.7, 0.7))
+    first, later = calibrate([], AS_GIVEN), calibrate([fold("A", 950, 50)], AS_GIVEN)
+    assert [text for text, _ in first.events(chances, for_annotators=True)] == [1]
+    assert 0 < later.margin < first.margin / 10
+
+
 def test_the_threshold_is_half_the_f1_and_starts_from_the_prior():
     assert calibrate([], AS_GIVEN).threshold == 0.25
     assert calibrate([fold("A", 900, 100)], AS_GIVEN).threshold == pytest.approx(0.47, abs=0.01)

@@ -23,8 +23,8 @@ def pipeline(encoder):
     ).pipeline
 
 
-def types_in(pipeline, text):
-    (events,) = pipeline.predict([text], for_annotators=True)
+def types_in(pipeline, text, *, for_annotators=True):
+    (events,) = pipeline.predict([text], for_annotators=for_annotators)
     return [event.type for event in events if event.type != "New type"]
 
 
@@ -40,6 +40,6 @@ def test_corrections_hold_in_like_contexts_only(pipeline):
 def test_it_is_the_memory_that_holds_them_and_it_is_saved(pipeline, encoder, tmp_path):
     save_pipeline(pipeline, tmp_path / "model")
     loaded = load_pipeline(tmp_path / "model", lambda *_: encoder)
-    assert types_in(loaded, WRONG) == []
+    assert types_in(loaded, WRONG, for_annotators=False) == []
     loaded.triggers.memory = Memory.empty()
-    assert types_in(loaded, WRONG) == ["Attack"]
+    assert types_in(loaded, WRONG, for_annotators=False) == ["Attack"]

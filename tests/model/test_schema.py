@@ -58,6 +58,13 @@ def test_annotators_are_shown_a_types_own_name(cold):
     assert triggers(cold.pipeline, text, for_annotators=True) == {"phishing": "Phishing"}
 
 
+def test_one_label_outweighs_a_name_that_seems_off_topic(encoder):
+    text = "At noon, rebels attacked it."
+    documents = [parse_marked("They [attacked|Raid] the base."), Document(text=text)]
+    pipeline = train(documents, encoder, schema=Schema.of(["Raid"])).pipeline
+    assert triggers(pipeline, text, for_annotators=True) == {"attacked": "Raid"}
+
+
 def test_examples_are_never_scored(cold):
     assert cold.cross_validated == []
 

@@ -138,6 +138,13 @@ class SchemaMatcher(nn.Module):
         found = self._relevance(project)[project.table.sentence_of[rows], columns]
         return torch.cat([found, (self.likeness + 0.1).expand(PRIOR_SENTENCES)]).quantile(0.75)
 
+    def least_with(self, vectors: Vectors, sentences: Tensor, columns: Tensor) -> Tensor:
+        """`least_on_topic`, or less where people have found those types in those sentences."""
+        if not len(sentences):
+            return self.least_on_topic.clone()
+        usual = self._relevance(vectors)[sentences, columns].quantile(0.75)
+        return torch.minimum(self.least_on_topic, usual - TOPIC_SPREAD)
+
     @property
     def is_narrow(self) -> bool:
         """Whether its types share a subject, such as medicine, and cannot be found outside it."""
@@ -199,11 +206,12 @@ class SchemaMatcher(nn.Module):
     def sentence_signs(self, vectors: Vectors) -> Tensor:
         """[sentences, types, SENTENCE_SIGNS]"""
         cosines = torch.einsum("sw,tkw->stk", normalize(vectors.sentences), self.topics)
-        return torch.stack([cosines[..., 0], -self.off_topic(vectors), cosines[..., 1]], dim=2)
+        off_topic = self.off_topic(vectors, self.least_on_topic)
+        return torch.stack([cosines[..., 0], -off_topic, cosines[..., 1]], dim=2)
 
-    def off_topic(self, vectors: Vectors) -> Tensor:
+    def off_topic(self, vectors: Vectors, least: Tensor) -> Tensor:
         """[sentences, types]: near 1 for a sentence that is about something else; else near 0."""
-        return ((self.least_on_topic - self._relevance(vectors)) / TOPIC_BLUR).sigmoid()
+        return ((least - self._relevance(vectors)) / TOPIC_BLUR).sigmoid()
 
     def lemma_signs(self, vectors: Vectors) -> Tensor:
         """[lemmas, types, LEMMA_SIGNS]"""

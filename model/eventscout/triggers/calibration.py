@@ -23,6 +23,9 @@ PARAMETERS = (*FEATURES, CEILING)
 PRIOR_PRECISION, BIAS_PRECISION = 12.0, 1.5
 PRIOR_MENTIONS = 20
 """The priors count as this many labelled mentions."""
+FIRST_MARGIN, HALF_MARGIN_AT = 0.15, 100
+"""The priors can be too sure of a domain that they have not met. So annotators start with the
+safer pre-labels, and the margin has halved when so many mentions are scored."""
 JUDGED, EXACT, NEAR = range(3)
 NEVER = {"ends_in_article": -1000.0}
 
@@ -35,10 +38,10 @@ class Choice(NamedTuple):
     """The probability that one edit at most makes them right."""
 
     @property
-    def saves_edits(self) -> bool:
-        """An exact pre-label saves one edit, a near one costs as much as it saves, and any other
-        costs one. So it pays when P(exact) > 1 − P(near)."""
-        return self.exact + self.near > 1
+    def edits_saved(self) -> float:
+        """On average. An exact pre-label saves one edit, a near one costs as much as it saves, and
+        any other costs one."""
+        return self.exact + self.near - 1
 
 
 class Calibration(BaseModel):
@@ -50,6 +53,8 @@ class Calibration(BaseModel):
     """Decides between candidates that overlap."""
     threshold: float = 0.25
     """For extraction. With calibrated scores, the best F1 comes at a threshold of half itself."""
+    margin: float = 0
+    """For annotators: the edits that a pre-label must be expected to save."""
     silent_types: tuple[str, ...] = ()
     """Annotators get none of these, since they cost more edits than they save."""
 
@@ -66,7 +71,8 @@ class Calibration(BaseModel):
     ) -> Iterator[tuple[int, Event]]:
         """Each with its text's number."""
         for choice in self.choices(candidates):
-            if choice.saves_edits if for_annotators else choice.exact >= self.threshold:
+            is_worth_showing = choice.edits_saved > self.margin
+            if is_worth_showing if for_annotators else choice.exact >= self.threshold:
                 event = candidates.event(choice.candidate, round(choice.exact, 3))
                 if not for_annotators or event.type not in self.silent_types:
                     yield candidates.places[choice.candidate][0], event
@@ -136,7 +142,11 @@ def calibrate(
     precisions = np.where(np.isin(PARAMETERS, ("bias", CEILING)), BIAS_PRECISION, PRIOR_PRECISION)
     exact = fit_weights(features, outcomes[:, EXACT], prior.exact, precisions) | NEVER
     near = fit_weights(features, outcomes[:, NEAR], prior.near, precisions) | NEVER
-    calibration = Calibration(exact=exact, near=near, rank=exact)
+    gold = sum(
+        len(scorable(d, d.events or ())) for f in folds for d in f.documents if d.text not in hidden
+    )
+    margin = FIRST_MARGIN * HALF_MARGIN_AT / (HALF_MARGIN_AT + gold)
+    calibration = Calibration(exact=exact, near=near, rank=exact, margin=margin)
 
     scored, saved, shown = [], Counter[str](), Counter[str]()
     for fold, used in parts:
@@ -144,13 +154,10 @@ def calibrate(
             _, is_exact, is_close = fold.outcomes[choice.candidate].tolist()
             if used[choice.candidate]:
                 scored.append((choice.exact, is_exact))
-            if used[choice.candidate] and choice.saves_edits:
+            if used[choice.candidate] and choice.edits_saved > margin:
                 name = fold.candidates.types[fold.candidates.columns[choice.candidate]]
                 saved[name] += is_exact + is_close - 1
                 shown[name] += 1
-    gold = sum(
-        len(scorable(d, d.events or ())) for f in folds for d in f.documents if d.text not in hidden
-    )
     calibration.threshold = _best_f1(scored, gold, prior.f1) / 2
     # Silence a type only when its loss is two standard errors below breaking even.
     calibration.silent_types = tuple(n for n in sorted(shown) if saved[n] < -2 * shown[n] ** 0.5)

@@ -59,6 +59,7 @@ def find_candidates(
     seen: Array,
     joins: Array,
     topics: Tensor,
+    least_on_topic: Tensor,
     matcher: SchemaMatcher,
     floor: float,
 ) -> Candidates:
@@ -89,6 +90,7 @@ def find_candidates(
     # The capital in *hepatitis A* is no article.
     is_capital = table.cues.numpy()[stops - 1, CUES["capital"]] > 0
     is_name = matcher.is_name(table)[table.lemma_of].numpy()
+    off_topic = matcher.off_topic(vectors, least_on_topic).numpy()
     features = {
         "bias": np.ones(len(starts)),
         "exact": _odds(mean * fits),
@@ -108,7 +110,7 @@ def find_candidates(
         "lead": np.log((eventness[heads] / leaders).clip(1e-4, 1)),
         "sentence_length": np.log(np.bincount(sentence_of)[sentences] / 25),
         "topic": 3 * (vectors.topics @ topics.T).numpy()[sentences, columns],
-        "off_topic": 4 * matcher.is_narrow * matcher.off_topic(vectors).numpy()[sentences, columns],
+        "off_topic": 4 * matcher.is_narrow * off_topic[sentences, columns],
         "is_name": 2 * is_name[rows, columns[:, None]].any(1),
     }
     places = list(map(table.locate, map(range, starts, stops)))

@@ -51,12 +51,15 @@ class TokenScores(NamedTuple):
 class TriggerDetector(nn.Module):
     topics: Tensor
     """[types, one layer's width]: what the sentences of each type's mentions are about."""
+    least_on_topic: Tensor
+    """The matcher's, as the labels have amended it."""
 
     def __init__(self, matcher: SchemaMatcher, network: SSVQVAE, joiner: Joiner) -> None:
         super().__init__()
         self.matcher, self.network, self.joiner = matcher, network, joiner
         self.types, self.settings = matcher.schema.names, network.settings
         self.register_buffer("topics", torch.zeros_like(matcher.topics[:, 0]))
+        self.register_buffer("least_on_topic", matcher.least_on_topic.clone())
         self.calibration, self.memory = Calibration(), Memory.empty()
 
     @classmethod
@@ -144,7 +147,13 @@ class TriggerDetector(nn.Module):
     def candidates(self, vectors: Vectors, scores: TokenScores) -> Candidates:
         seen, joins = scores.classes[:, NONE + 1 : UNSEEN].numpy(), scores.joins.numpy()
         return find_candidates(
-            vectors, seen, joins, self.topics, self.matcher, self.settings.least_trigger
+            vectors,
+            seen,
+            joins,
+            self.topics,
+            self.least_on_topic,
+            self.matcher,
+            self.settings.least_trigger,
         )
 
     def unexplained(self, table: TokenTable, scores: TokenScores) -> list[tuple[range, float]]:

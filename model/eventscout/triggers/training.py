@@ -146,9 +146,11 @@ class TriggerTrainer:
         joiner.fit([joiner.gaps(vectors, [own.rows for own in positives]), self._example_gaps])
         detector = TriggerDetector(self.matcher, network, joiner)
         seen = [own for own in positives if own.column != UNSEEN]
-        topics = vectors.topics[vectors.table.sentence_of[[own.rows.start for own in seen]]]
+        sentences = vectors.table.sentence_of[[own.rows.start for own in seen]]
         columns = torch.tensor([own.column - 1 for own in seen], dtype=torch.long)
-        detector.topics = normalize(group_means(topics, columns, len(self.types)), dim=1)
+        topics = group_means(vectors.topics[sentences], columns, len(self.types))
+        detector.topics = normalize(topics, dim=1)
+        detector.least_on_topic = self.matcher.least_with(vectors, sentences, columns)
         return detector
 
     @cached_property
