@@ -14,14 +14,18 @@ from ls_backend.studio.client import Studio
 from ls_backend.studio.config_edits import COLOURS, with_new_type
 from ls_backend.studio.schema import with_schema
 
+IN_REACH = "position: sticky; top: 0; z-index: 9; background: var(--color-neutral-background)"
+"""The buttons stay on the screen while a long text scrolls."""
+
 
 def config_for(types: Sequence[str]) -> str:
     labels = "".join(
-        f'\n    <Label value={quoteattr(name)} background="{colour}"/>'
+        f'\n      <Label value={quoteattr(name)} background="{colour}"/>'
         for name, colour in zip(types, cycle(COLOURS))
     )
     return (
-        f'<View>\n  <Labels name="trigger" toName="text">{labels}\n  </Labels>\n'
+        f'<View>\n  <View style="{IN_REACH}">\n'
+        f'    <Labels name="trigger" toName="text">{labels}\n    </Labels>\n  </View>\n'
         "  <Style>.lsf-htx-richtext { font-size: 18px; line-height: 2.1; }</Style>\n"
         '  <Text name="text" value="$text" showLabels="true"/>\n</View>'
     )

@@ -12,9 +12,9 @@ CHANCE_EVERY = 10
 """Every tenth text is drawn by lot, so that one where the model sees nothing still comes up."""
 NEAR_COPY = 0.5
 """The share of their word pairs that two texts have in common, from which one is a copy."""
-COVERED = 0.15
+COVERED = 0.5
 """What is left of a lemma's worth each time that a chosen text holds it."""
-SPREAD = 0.6
+SPREAD = 0.4
 """A lemma is worth its total doubt in the pool, to this power."""
 OPENING_COST = 80
 """Opening a task costs as much as reading this many characters."""

@@ -1,6 +1,6 @@
 """From no labels, rounds of selected texts, against random texts of as many words.
 
-    python -m scripts.benchmarks.selection CORPUS [--types 12] [--step 50] [--rounds 4]
+    python -m scripts.benchmarks.selection CORPUS [--types 12] [--step 60] [--rounds 4]
 
 With `--types`, the schema is a random choice among the 60 commonest, so that most texts hold none.
 """
@@ -47,7 +47,7 @@ def run(bench: Bench, seed: int) -> tuple[float, ...]:
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--types", type=int)
-    parser.add_argument("--step", type=int, default=50)
+    parser.add_argument("--step", type=int, default=60)
     parser.add_argument("--rounds", type=int, default=4)
     bench = start(parser)
     runs = [run(bench, seed) for seed in bench.seeds]

@@ -22,6 +22,8 @@ from eventscout.triggers.memory import Correction, Memory, corrected
 from eventscout.triggers.ssvqvae import NONE, SSVQVAE, UNSEEN, Inputs
 
 LEAST_POSSIBLE = 0.05
+LEAST_DOUBT = 0.01
+"""Low, since the triggers that a model has not met yet get only a little probability."""
 
 
 class TriggerConfig(BaseModel):
@@ -172,6 +174,6 @@ class TriggerDetector(nn.Module):
 def _uncertainty(table: TokenTable, classes: Tensor) -> Iterator[tuple[int, str, float]]:
     no_seen_type = classes[:, NONE] + classes[:, UNSEEN]
     best = torch.cat([no_seen_type[:, None], classes[:, NONE + 1 : UNSEEN]], dim=1).amax(1)
-    rows = np.flatnonzero((best < 0.9) & ~table.is_punctuation)
+    rows = np.flatnonzero((best < 1 - LEAST_DOUBT) & ~table.is_punctuation)
     lemmas = (table.lemmas[lemma] for lemma in table.lemma_of[rows].tolist())
     return zip(table.text_of[rows].tolist(), lemmas, (1 - best[rows]).tolist(), strict=True)
