@@ -18,7 +18,7 @@ OUTPUT = Path(__file__).parents[1] / "model" / "eventscout" / "resources" / "lex
 
 # Lexicographer files, numbered as in lexnames(5WN).
 EVENT_NOUNS = {4, 11, 19, 22}  # act, event, phenomenon, process
-STATIVE_VERBS = 42
+STATIVE_VERBS, SPEECH_VERBS = 42, 32
 MENTAL_VERBS = {31, 37, 39}  # cognition, emotion, perception
 PARTS = {"noun": "n", "verb": "v", "adj": "a", "adv": "r"}
 SENSE_KEY_PARTS = {"1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}
@@ -131,13 +131,14 @@ def rows(wordnet: Path, framenet: Path) -> list[list[str]]:
         noun = sum(share for s, share in senses.items() if s.is_event_noun)
         state = sum(share for s, share in senses.items() if s.lexicographer_file == STATIVE_VERBS)
         mental = sum(share for s, share in senses.items() if s.lexicographer_file in MENTAL_VERBS)
+        speech = sum(share for s, share in senses.items() if s.lexicographer_file == SPEECH_VERBS)
         own = frames.get(word, {})
         if verb or noun or "v" in own or "n" in own:
             named = Counter(frame for part in "vn" for frame in own.get(part, ()))
             result.append(
                 [
                     word,
-                    *(f"{share:.2f}" for share in (verb, noun, state, mental)),
+                    *(f"{share:.2f}" for share in (verb, noun, state, mental, speech)),
                     str(round(uses)),
                     " ".join(sorted(named)),
                     " ".join(f"{key}:{weight:.2f}" for key, weight in concepts(senses).items()),

@@ -38,6 +38,7 @@ from eventscout.triggers.calibration import EXACT, NEAR, PARAMETERS, Fold, calib
 from eventscout.triggers.targets import positives_in
 from eventscout.triggers.training import TriggerTrainer
 from scripts.benchmarks.setup import (
+    RESOURCES,
     by_frequency,
     definitions_of,
     only,
@@ -46,7 +47,7 @@ from scripts.benchmarks.setup import (
     split_of,
 )
 
-OUTPUT = Path(__file__).parents[1] / "model" / "eventscout" / "resources" / "priors.json"
+OUTPUT = RESOURCES / "priors.json"
 TYPED = ("maven", "phee", "bionlp_cg", "bionlp_pc", "mobie_de")
 GENERAL = "maven"
 """Its types belong to no one topic. To the other schemas, its texts are about something else."""

@@ -18,9 +18,8 @@ from eventscout.roles.network import SCHEMA_FREE
 from eventscout.roles.training import fit_roles
 from eventscout.settings import DEFAULT_ENCODER, Settings
 from eventscout.training.round import featurise
-from scripts.benchmarks.setup import benchmark_cache, split_of
+from scripts.benchmarks.setup import RESOURCES, benchmark_cache, split_of
 
-RESOURCES = Path(__file__).parents[1] / "model" / "eventscout" / "resources"
 ROLES_KEPT = 16
 """For each corpus. Its rarer roles become one."""
 

@@ -8,7 +8,8 @@ from eventscout.data.corpus import Document
 from eventscout.features.encoder import TUNED_ENCODER, Encoder
 from eventscout.hooks import StageProgress
 from eventscout.settings import Tuning
-from eventscout.training.finetune import challenge, finetune
+from eventscout.training.contest import challenge
+from eventscout.training.finetune import finetune
 from eventscout.training.round import Trained
 from ls_backend.cli.display import say
 
@@ -16,6 +17,7 @@ from ls_backend.cli.display import say
 def finetuned(
     quick: Trained,
     documents: Sequence[Document],
+    encoder: str,
     tuning: Tuning,
     out: Path,
     progress: StageProgress,
@@ -23,12 +25,13 @@ def finetuned(
     """The fine-tuned model, with its encoder copied into `out`, unless the quick one is better."""
     folder = finetune(
         documents,
-        quick.pipeline.encoder.name,
+        encoder,
         schema=quick.pipeline.schema,
         languages=quick.pipeline.featuriser.languages,
         settings=quick.pipeline.settings,
         tuning=tuning,
         scratch=_scratch(out),
+        reader=quick.pipeline.encoder,
         progress=progress,
     )
     tuned, contest = challenge(quick, Encoder(str(folder), {}), documents, progress)

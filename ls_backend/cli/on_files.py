@@ -106,13 +106,15 @@ def discover(
                 "cluster": cluster.id,
                 "name": cluster.name,
                 "shown": cluster.shown,
+                "more_of": cluster.more_of,
                 "triggers": triggers,
                 "mentions": spans,
             }
             print(json.dumps(line, ensure_ascii=False))
         document, event = max(mentions, key=lambda mention: mention[1].score or 0)
         example = str(Quote.of(document.text, event.start, event.end, width=30))
-        rows.append((cluster.id, cluster.name, len(mentions), ", ".join(triggers), example))
+        name = f"More of {cluster.more_of}?" if cluster.more_of else cluster.name
+        rows.append((cluster.id, name, len(mentions), ", ".join(triggers), example))
     if not rows:
         say(
             f"The file has no `{NEW_TYPE}` span."

@@ -45,10 +45,13 @@ def train(
     ] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
     finetune: Annotated[
-        bool, typer.Option("--finetune", help="Train the encoder too. It wants a GPU.")
-    ] = False,
+        bool | None,
+        typer.Option(
+            help="Train the encoder too: minutes on a CPU.", show_default="only for `paper`"
+        ),
+    ] = None,
     preset: Annotated[
-        PresetName, typer.Option(help="`paper` fine-tunes bert-large-cased as the paper does.")
+        PresetName, typer.Option(help="`paper` is the published model, on bert-large-cased.")
     ] = "default",
     text_field: TextField = None,
     labels_tag: LabelsTag = None,
@@ -72,11 +75,13 @@ def train(
     from eventscout.features.language import encoder_for, languages_in
     from eventscout.storage import check_destination, save_pipeline
     from eventscout.training import round as training
+    from eventscout.training.finetune import encoder_to_tune
     from ls_backend.cli import finetuning
 
     check_destination(out)
     chosen, languages = PRESETS[preset], languages_in((d.text for d in documents), language)
-    encoder = encoder or chosen.encoder or encoder_for(languages)
+    named = encoder or chosen.encoder
+    encoder = named or encoder_for(languages)
     if encoder == DEFAULT_ENCODER != encoder_for(languages):
         say(f"The texts are in {', '.join(languages)}, and {encoder} reads English only.")
     with stages() as progress:
@@ -88,8 +93,9 @@ def train(
             settings=replace(chosen.settings, seed=seed),
             progress=progress,
         )
-        if finetune or preset != "default":
-            trained = finetuning.finetuned(trained, documents, chosen.tuning, out, progress)
+        if preset == "paper" if finetune is None else finetune:
+            start = named or encoder_to_tune(encoder)
+            trained = finetuning.finetuned(trained, documents, start, chosen.tuning, out, progress)
     pipeline = trained.pipeline
     save_pipeline(pipeline, out)
     finetuning.remove_leftovers(out, Path(pipeline.encoder.name))
@@ -97,7 +103,7 @@ def train(
     say(
         f"Wrote {out}: {len(schema.types)} types and {len(pipeline.clusters)} clusters, from "
         f"{labelled} labelled texts and {len(documents) - labelled} in the pool. "
-        f"Language: {', '.join(languages)}. Encoder: {encoder}."
+        f"Language: {', '.join(languages)}. Encoder: {pipeline.encoder.name}."
     )
     report = evaluate(trained.cross_validated).classification
     if report.gold >= FEWEST_HELD_OUT:

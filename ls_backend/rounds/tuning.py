@@ -12,7 +12,8 @@ from eventscout.data.folds import is_held_out
 from eventscout.data.metrics import FEWEST_HELD_OUT, scorable
 from eventscout.hooks import StageProgress
 from eventscout.settings import PRESETS
-from eventscout.training.finetune import challenge, finetune
+from eventscout.training.contest import challenge
+from eventscout.training.finetune import encoder_to_tune, finetune
 from eventscout.training.round import train
 from ls_backend.backend import Backend
 from ls_backend.jobs.queue import Cancelled, request_round
@@ -47,12 +48,13 @@ def _tune(workspace: Workspace, snapshot: Snapshot, scratch: Path, progress: Sta
     preset = PRESETS[settings.eventscout_finetune_preset]
     folder = finetune(
         documents,
-        preset.encoder or base,
+        preset.encoder or settings.eventscout_encoder or encoder_to_tune(base),
         schema=schema,
         languages=languages,
         settings=preset.settings,
         tuning=preset.tuning,
         scratch=scratch,
+        reader=backend.encoder_for(workspace.project),
         progress=progress,
     )
     rival = train(

@@ -53,11 +53,15 @@ def register(pages: Blueprint) -> None:
     @pages.get("/")
     def types() -> str:
         index, actions = workspace().index(), actions_of(workspace())
+        clusters, names = proposed_clusters(), workspace().config.types
+        # Such a cluster holds what the model misses of a type, so the largest matter most.
+        more = [cluster for cluster in clusters if cluster.more_of in names]
         return render_template(
             "types.html",
-            page=paged(proposed_clusters(), 20),
+            page=paged([cluster for cluster in clusters if cluster.more_of not in names], 20),
+            more=sorted(more, key=lambda cluster: -cluster.size),
             relabelled=index.fact("relabelled", {}),
-            types=workspace().config.types,
+            types=names,
             facts={name: index.fact(name, {}) for name in ("labelled", "silent", "unread")},
             promoted={a.name for a in actions if a.kind == "promote" and a.state == "applied"},
             coming=[a for a in actions if a.state in ("applying", "undoing")],

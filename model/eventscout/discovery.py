@@ -11,6 +11,7 @@ from eventscout.errors import EventscoutError
 from eventscout.features.table import chunks
 from eventscout.induction.clusters import build_clusters, identify
 from eventscout.induction.inducer import event_of
+from eventscout.induction.profiles import profile_sums
 from eventscout.pipeline import Pipeline
 
 Listing = list[tuple[Cluster, list[tuple[Document, Event]]]]
@@ -43,20 +44,22 @@ def assign_marked(pipeline: Pipeline, documents: Sequence[Document], count: int 
             "This model has no unseen codes: train it on the file with the marks."
         )
     mentions: list[Mention] = []
-    parts = []
+    parts, network = [], pipeline.triggers.network
     for texts in chunks(document.text for document, _ in marked):
         vectors = pipeline.featuriser(texts)
         own = [event for _, event in marked[len(mentions) : len(mentions) + len(texts)]]
         runs = [vectors.table.rows(text, event) for text, event in enumerate(own)]
         if not all(runs):
             raise EventscoutError(f"A `{NEW_TYPE}` span holds nothing but spaces: remove it.")
-        parts.append(pipeline.triggers.network.quantise(vectors.of_mentions(runs))[:2])
+        points, codes, _ = network.quantise(vectors.of_mentions(runs))
+        parts.append((points, codes, profile_sums(vectors, runs, codes, len(network.unseen_codes))))
         for rows in runs:
             mention = vectors.table.mention(rows)
             mentions.append(mention._replace(document=len(mentions), score=1, verdict="kept"))
-    points, codes = (torch.cat(part) for part in zip(*parts, strict=True))
+    points, codes = (torch.cat([part[n] for part in parts]) for n in (0, 1))
+    profiles = torch.stack([sums for *_, sums in parts]).sum(0)
     texts = [document.text for document, _ in marked]
-    clusters = build_clusters(mentions, texts, points, codes, pipeline.settings, count)
+    clusters = build_clusters(mentions, texts, points, codes, profiles, pipeline.settings, count)
     identify(clusters, pipeline.clusters, max((c.id for c in pipeline.clusters), default=0) + 1)
     assigned = list(zip(marked, codes.tolist(), strict=True))
     return [(c, [mention for mention, code in assigned if code in c.codes]) for c in clusters]

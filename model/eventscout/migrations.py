@@ -4,9 +4,12 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize, pad
 
 from eventscout.features.matching import CONTEXT_SIGNS, SIGNS
+from eventscout.features.table import CUES
 from eventscout.triggers.calibration import CEILING
+from eventscout.triggers.network import IMPOSSIBLE
 
 Json = dict[str, Any]
 _NAME_SIGNS = ("name", "name_close", "name_lemma", "name_synsets", "name_frame")
@@ -17,6 +20,9 @@ def from_format_2(old: Json, weights: dict[str, Tensor]) -> tuple[Json, dict[str
     lacked gets no weight, so annotators see the triggers that it gave."""
     settings = old["settings"] | {"least_trigger": 0.1, "spans_per_cluster": None}
     settings["use_schema"] = settings.pop("use_names")
+    is_paper = not settings.pop("factorised")
+    widths = {name: settings.pop(name) for name in ("code_width", "hidden_width", "latent_width")}
+    settings["paper"] = widths | {"scale": 1} if is_paper else None
     lines = {
         name: dict(zip((name, "bias", CEILING), old["calibration"][name], strict=True))
         for name in ("exact", "near")
@@ -36,7 +42,6 @@ def from_format_2(old: Json, weights: dict[str, Tensor]) -> tuple[Json, dict[str
     signs[:, list(map(SIGNS.index, _NAME_SIGNS))] = names * settings["use_schema"]
     signs[:, SIGNS.index("bias")] = weights.pop("network.bias_prior")
     weights |= {
-        "network.match_weight": torch.zeros(1),
         "matcher.weights": signs,
         "matcher.directions": torch.zeros(size, len(CONTEXT_SIGNS), layers * width),
         "matcher.topics": torch.zeros(size, 2, width),
@@ -45,7 +50,32 @@ def from_format_2(old: Json, weights: dict[str, Tensor]) -> tuple[Json, dict[str
         "least_on_topic": torch.tensor(-1.0),
         "topics": torch.zeros(size, width),
     }
+    network = {
+        name: weights.pop(f"network.{name}")
+        for name in [key.removeprefix("network.") for key in weights if key.startswith("network.")]
+    }
+    network = _papers_network(network) if is_paper else _default_network(network)
+    weights |= {f"network.{name}": values for name, values in network.items()}
     return description, {
         name if name.startswith("space.") else f"triggers.{name}": values
         for name, values in weights.items()
     }
+
+
+def _default_network(old: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Its autoencoder served only in training, and its eventness read no context at first."""
+    for name in ("event_prior", "cue_prior", "cue_weights"):
+        old[name] = pad(old[name], (0, len(CUES) - len(old[name])))
+    cues = old.pop("event_prior")
+    return {name: own for name, own in old.items() if not name.startswith("autoencoder.")} | {
+        "unseen_codes": normalize(old["unseen_codes"]),
+        "match_weight": torch.zeros(1),
+        "event_prior.direction": torch.zeros_like(old["event_direction"]),
+        "event_prior.cues": cues,
+        "event_prior.biases": torch.tensor([IMPOSSIBLE, 0]),
+    }
+
+
+def _papers_network(old: dict[str, Tensor]) -> dict[str, Tensor]:
+    used = ("f_c.", "seen_codes", "unseen_codes", "autoencoder.")
+    return {n.removeprefix("autoencoder."): own for n, own in old.items() if n.startswith(used)}

@@ -1,11 +1,33 @@
 """Every number that shapes a model. A model folder keeps the settings that it was trained with."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+STRONGER_ENCODERS = {DEFAULT_ENCODER: "distilbert/distilroberta-base"}
+"""What a GPU fine-tunes in place of a default. roberta-base gained no more, at twice the work."""
 Arithmetic = Literal["int8", "float32"]
+
+
+@dataclass(frozen=True)
+class Paper:
+    """The published model. The widths are the paper's, and α, β and γ are from its grid."""
+
+    code_width: int = 500
+    hidden_width: int = 1024
+    latent_width: int = 500
+    alpha: float = 10
+    beta: float = 0.1
+    gamma: float = 0.5
+    scale: float = 10
+    """Our vectors are about a tenth as long as BERT's own, for which the weights were chosen."""
+    start_gain: float = 0.3
+    learning_rate: float = 1e-3
+    batch_size: int = 128
+    epochs: int = 4
+    fewest_steps: int = 100
+    most_steps: int = 1000
 
 
 @dataclass(frozen=True)
@@ -19,29 +41,16 @@ class Settings:
     synset_weight: float = 0.5
     use_schema: bool = True
 
-    # The network.
-    factorised: bool = True
-    code_width: int | None = None
-    """The width d of a full linear f_c; None for a diagonal one."""
-    hidden_width: int = 64
-    latent_width: int = 16
-    decoder_precision: float = 20
-    sharpness: float = 20
-    """Turns cosines with the unseen codes into logits."""
-    unseen_codes: int = 500
-    mentions_per_code: int = 8
+    paper: Paper | None = None
+    """The published network, in place of the default one."""
 
-    # The objective, α·L_c + β·L_vq + γ·L_v, and its optimiser.
-    alpha: float = 1
-    beta: float = 0.001
-    gamma: float = 0.0001
+    # The classifier and its optimiser.
     code_decay: float = 0.25
     """The precision of the Gaussian prior on the seen codes."""
     learning_rate: float = 0.025
     epsilon: float = 3e-5
     """Adam's. This large, it keeps the faint gradients of rare types from taking full steps."""
     batch_size: int = 512
-    mention_batch_size: int = 128
     epochs: int = 4
     fewest_steps: int = 45
     pool_characters: int = 1_000_000
@@ -61,10 +70,15 @@ class Settings:
     most_role_steps: int = 1800
 
     # Clusters.
-    least_eventness: float = 0.25
+    unseen_codes: int = 500
+    mentions_per_code: int = 8
+    latent_width: int = 100
+    """The autoencoder's. Zero leaves it out."""
+    least_eventness: float = 0.2
     least_affinity: float = 0.55
     """A mention further than this cosine from every code is in no cluster."""
-    merge_affinity: float = 0.4
+    merge_affinity: float = 0.36
+    """The mean cosine between profiles that two groups of codes need in order to merge."""
     shown_eventness: float = 0.4
     smallest_shown: int = 8
     most_shown: int = 10
@@ -75,22 +89,15 @@ class Settings:
 
     @classmethod
     def published(cls) -> "Settings":
-        """The paper's network and objective on a frozen encoder, weighted for detection."""
-        return replace(
-            cls(),
+        """The paper's model, with no lexicon in its vectors, no schema and no memory."""
+        return cls(
+            paper=Paper(),
             frame_weight=0,
             synset_weight=0,
             use_schema=False,
-            factorised=False,
-            code_width=500,
-            hidden_width=1024,
-            latent_width=500,
-            alpha=5,
-            beta=0.002,
-            gamma=0.03,
-            learning_rate=0.003,
-            epsilon=1e-8,
+            enough_validation=0,
             like_context=2,
+            least_affinity=0,
         )
 
 
@@ -98,13 +105,10 @@ class Settings:
 class Tuning:
     """How an encoder is fine-tuned."""
 
-    epochs: int = 3
-    patience: int = 2
-    """Stop after this many epochs that do not raise the validation F1."""
-    learning_rate: float = 3e-5
+    epochs: int = 5
+    learning_rate: float = 2e-4
     """For an encoder 384 wide. A wider one takes less, in proportion."""
-    network_share: float = 0.1
-    """The network starts from a quick round, and goes on at this share of that round's rate."""
+    head_rate: float = 2e-3
     batch_size: int = 16
     """Sentences to a step."""
     accumulation: int = 1
@@ -125,7 +129,7 @@ PRESETS: dict[PresetName, Preset] = {
     # Each value is one of those that the paper searched; the rate comes to 3e-5 at its width.
     "paper": Preset(
         "google-bert/bert-large-cased",
-        replace(Settings.published(), alpha=10, beta=0.1, gamma=0.1),
-        Tuning(epochs=15, patience=15, learning_rate=8e-5, batch_size=16, accumulation=2),
+        Settings.published(),
+        Tuning(epochs=15, learning_rate=8e-5, head_rate=3e-4, batch_size=16, accumulation=2),
     ),
 }

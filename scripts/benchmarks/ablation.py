@@ -17,7 +17,7 @@ from eventscout.triggers.memory import Memory
 from eventscout.triggers.targets import positives_in
 from scripts.benchmarks.report import print_table
 from scripts.benchmarks.setup import Bench, parser_for, start
-from scripts.benchmarks.variants import PUBLISHED, ablations, constrained_k_means
+from scripts.benchmarks.variants import ABLATIONS, constrained_k_means
 
 
 def k_means_report(bench: Bench, pipeline: Pipeline, labelled: Sequence[Document]) -> Report:
@@ -29,7 +29,7 @@ def k_means_report(bench: Bench, pipeline: Pipeline, labelled: Sequence[Document
     for positive in positives_in(labelled, table, pipeline.types):
         labels[list(positive.rows)] = positive.column
     rows = (table.is_candidate | (labels > 0)).nonzero()[:, 0]
-    groups, _ = constrained_k_means(vectors[rows], labels[rows], 1 + len(pipeline.types), 0)
+    groups = constrained_k_means(vectors[rows], labels[rows], 1 + len(pipeline.types), 0)
     events: list[list[Event]] = [[] for _ in texts]
     for row, group in zip(rows.tolist(), groups.tolist(), strict=True):
         if group:
@@ -42,9 +42,7 @@ def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--size", type=int, default=1000)
     bench = start(parser)
-    variants = ablations(PUBLISHED) | {
-        "Eventscout, no schema": {"use_schema": False},
-    }
+    variants = ABLATIONS | {"Eventscout, no schema": {"use_schema": False}}
     reports: dict[str, list[Report]] = defaultdict(list)
     for seed in bench.seeds:
         labelled = bench.shuffled(seed)[: bench.options.size]

@@ -84,7 +84,7 @@ def main() -> None:
         order = bench.shuffled(seed)
         labelled, pool = [only(seen, document) for document in order[:size]], order[size:]
         rivals = {"Commonest past-tense lemmas": past_tense_lemmas(pool, labelled)}
-        frames = {"Eventscout without frames": 0, "Eventscout": bench.settings.frame_weight}
+        frames = {"Eventscout, no frames": 0, "Eventscout": bench.settings.frame_weight}
         for name, weight in frames.items():
             listing = discover(
                 bench.fit(labelled, pool, seed, seen, frame_weight=weight),

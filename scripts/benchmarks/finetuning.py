@@ -9,39 +9,46 @@ from dataclasses import replace
 from pathlib import Path
 
 from eventscout.data.corpus import Document
+from eventscout.data.metrics import evaluate
 from eventscout.data.schema import Schema
 from eventscout.features.encoder import Encoder
 from eventscout.settings import Tuning
-from eventscout.training.finetune import Contest, finetune
+from eventscout.training.contest import challenge
+from eventscout.training.finetune import encoder_to_tune, finetune
 from eventscout.training.round import train
 from scripts.benchmarks.report import print_table
 from scripts.benchmarks.setup import Bench, changes_in, parser_for, start
 
 
-def measure(bench: Bench, size: int, seed: int, tuning: Tuning) -> tuple[float, ...]:
+def measure(bench: Bench, size: int, seed: int, tuning: Tuning) -> list[float]:
     order, settings = bench.shuffled(seed), replace(bench.settings, seed=seed)
     documents = [*order[:size], *(Document(text=document.text) for document in order[size:])]
-    quick = train(documents, bench.encoder, schema=Schema.of(bench.types), settings=settings)
+    schema = Schema.of(bench.types)
+    quick = train(documents, bench.encoder, schema=schema, settings=settings)
     with tempfile.TemporaryDirectory() as scratch:
         began = time.perf_counter()
         folder = finetune(
             documents,
-            bench.encoder.name,
-            schema=Schema.of(bench.types),
+            bench.options.start or encoder_to_tune(bench.encoder.name),
+            schema=schema,
             settings=settings,
             tuning=tuning,
             scratch=Path(scratch, "tuning"),
+            reader=bench.encoder,
         )
         seconds = time.perf_counter() - began
         encoder = Encoder(str(folder), {}, bench.options.arithmetic)
-        tuned = train(documents, encoder, schema=Schema.of(bench.types), settings=settings)
-    before, after = (bench.score(own.pipeline).classification.f1 for own in (quick, tuned))
-    return before, after, after - before, seconds, Contest.between(tuned, quick).is_won
+        tuned, contest = challenge(quick, encoder, documents, lambda *_: None)
+    models = quick.pipeline, tuned.pipeline
+    roles = (evaluate(zip(bench.test, m.with_arguments(bench.test), strict=True)) for m in models)
+    triggers = [bench.score(model).classification.f1 for model in models]
+    return [*triggers, *(report.roles.f1 for report in roles), seconds, contest.is_won]
 
 
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("--sizes", nargs="+", default=["200", "1000", "all"])
+    parser.add_argument("--sizes", nargs="+", default=["all"])
+    parser.add_argument("--start", help="the encoder to tune; by default, the worker's choice")
     parser.add_argument("--tuning", action="append", default=[], metavar="NAME=NUMBER")
     bench, rows = start(parser), []
     tuning = Tuning(**changes_in(bench.options.tuning))
@@ -52,7 +59,7 @@ def main() -> None:
         rows.append([size, *map(list, figures), f"{sum(won):.0f} of {len(won)}"])
     print(f"On {bench.encoder.device.type}:\n")
     print_table(
-        ["Labelled texts", "Quick F1", "Fine-tuned F1", "Gain", "Seconds", "Published"], rows
+        ["Labelled texts", "Trigger F1", "Tuned", "Role F1", "Tuned", "Seconds", "Adopted"], rows
     )
 
 

@@ -6,7 +6,7 @@ Train and test are joined. The commonest types are seen, and the next are marked
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
@@ -16,16 +16,20 @@ from torch.nn.functional import normalize
 
 from eventscout.data.corpus import NEW_TYPE, Document
 from eventscout.discovery import assign_marked
+from eventscout.induction.merging import group_codes
+from eventscout.induction.profiles import profile_sums
 from eventscout.pipeline import Pipeline
+from eventscout.triggers.targets import positives_in
 from scripts.benchmarks.report import print_table
-from scripts.benchmarks.setup import by_frequency, parser_for, start
+from scripts.benchmarks.setup import Bench, by_frequency, parser_for, start
 from scripts.benchmarks.variants import (
-    PUBLISHED_FOR_INDUCTION,
-    ablations,
+    ABLATIONS,
     constrained_k_means,
     mention_vectors,
+    published,
 )
 
+Rows = Iterator[tuple[str, Sequence[int]]]
 MEASURES = (
     "ARI",
     "NMI",
@@ -57,12 +61,54 @@ def clusters_of(pipeline: Pipeline, documents: Sequence[Document], count: int) -
     return [found[id(e)] for d in documents for e in d.events or () if e.type == NEW_TYPE]
 
 
+def default_rows(bench: Bench, documents: Sequence[Document], seen: list[str], seed: int) -> Rows:
+    pipeline, count = bench.fit(documents, [], seed, seen), bench.options.unseen
+    vectors, labels = mention_vectors(pipeline, documents)
+    points = normalize(vectors[labels < 0], dim=1).numpy()
+    yield "k-means", KMeans(count, n_init=1, random_state=seed).fit_predict(points)
+    torch.manual_seed(seed)
+    groups = constrained_k_means(vectors, labels, 1 + len(seen), count)
+    yield "Constrained k-means, ten starts", groups[labels < 0].tolist()
+    yield "Eventscout, no VQ and no VAE", by_trigger(pipeline, documents, count, 0)
+    yield "Eventscout, no VQ", by_trigger(pipeline, documents, count, bench.settings.latent_width)
+    variants: dict[str, dict[str, Any]] = {
+        "no VAE": {"latent_width": 0},
+        "no frames": {"frame_weight": 0},
+    }
+    for name, changes in variants.items():
+        variant = bench.fit(documents, [], seed, seen, **changes)
+        yield f"Eventscout, {name}", clusters_of(variant, documents, count)
+    yield "Eventscout", clusters_of(pipeline, documents, count)
+
+
+def published_rows(bench: Bench, documents: Sequence[Document], seen: list[str], seed: int) -> Rows:
+    """As in the paper, each unseen code is a type."""
+    untrained = {"As published, untrained": published(epochs=0, fewest_steps=0)}
+    for name, changes in (untrained | ABLATIONS).items():
+        pipeline = bench.fit(documents, [], seed, seen, **changes)
+        vectors, labels = mention_vectors(pipeline, documents)
+        yield name, pipeline.triggers.network.quantise(vectors[labels < 0])[1].tolist()
+    yield "As published, codes merged", clusters_of(pipeline, documents, bench.options.unseen)
+
+
+def by_trigger(
+    pipeline: Pipeline, documents: Sequence[Document], count: int, latent_width: int
+) -> list[int]:
+    """With no codebook: each distinct trigger is merged as a code would be."""
+    vectors, numbers = pipeline.featuriser([d.text for d in documents]), dict[str, int]()
+    runs = [own.rows for own in positives_in(documents, vectors.table, [])]
+    words = torch.tensor([numbers.setdefault(vectors.table.trigger(r), len(numbers)) for r in runs])
+    profiles = profile_sums(vectors, runs, words, len(numbers))
+    groups = group_codes(profiles, torch.bincount(words), latent_width, count=count)
+    return [groups[word] for word in words.tolist()]
+
+
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--seen", type=int, default=20)
     parser.add_argument("--unseen", type=int, default=40)
     parser.add_argument(
-        "--paper", action="store_true", help="add the paper's model and the ablations"
+        "--paper", action="store_true", help="the paper's model in place of the default"
     )
     parser.add_argument("--texts", type=int, help="use a random sample of this many texts")
     bench = start(parser)
@@ -82,30 +128,13 @@ def main() -> None:
         )
         for document in whole
     ]
-    variants: dict[str, dict[str, Any]] = {"Eventscout without frames": {"frame_weight": 0}}
-    if bench.options.paper:
-        variants = ablations(PUBLISHED_FOR_INDUCTION | {"unseen_codes": count})
-
     rows: dict[str, list[list[float]]] = defaultdict(list)
     for seed in bench.seeds:
-        pipeline = bench.fit(documents, [], seed, seen)
-        vectors, labels = mention_vectors(pipeline, documents)
-        free = labels < 0
-        for name, points in {
-            "k-means": vectors,
-            "k-means, context part only": vectors[:, : bench.encoder.context_width],
-        }.items():
-            found = KMeans(count, n_init=1, random_state=seed).fit_predict(
-                normalize(points[free], dim=1).numpy()
-            )
-            rows[name].append(measures(gold, found))
-        torch.manual_seed(seed)
-        groups, _ = constrained_k_means(vectors, labels, 1 + len(seen), count)
-        rows["Constrained k-means"].append(measures(gold, groups[free].tolist()))
-        for name, changes in variants.items():
-            variant = bench.fit(documents, [], seed, seen, **changes)
-            rows[name].append(measures(gold, clusters_of(variant, documents, count)))
-        rows["Eventscout"].append(measures(gold, clusters_of(pipeline, documents, count)))
+        found = (published_rows if bench.options.paper else default_rows)(
+            bench, documents, seen, seed
+        )
+        for name, groups in found:
+            rows[name].append(measures(gold, groups))
     print_table(
         ["", *MEASURES],
         [[name, *map(list, zip(*runs, strict=True))] for name, runs in rows.items()],

@@ -28,6 +28,8 @@ from eventscout.training.round import train
 from ls_backend.files.read import read_documents
 from ls_backend.store.vectors import VectorFile
 
+RESOURCES = Path(__file__).parents[2] / "model" / "eventscout" / "resources"
+
 
 @dataclass
 class Bench:

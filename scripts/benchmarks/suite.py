@@ -114,7 +114,11 @@ TABLES = {
             "mobie_de": (50, ALL),
         },
     ),
-    "discovery": Table(hidden_types, {"casie": (30,), "bionlp_cg": (30,), "bionlp_pc": (30,)}),
+    "discovery": Table(
+        hidden_types,
+        dict.fromkeys(("casie", "bionlp_cg", "bionlp_pc"), (30,))
+        | {"geneva": (300,), "mobie_de": (100,)},
+    ),
 }
 
 

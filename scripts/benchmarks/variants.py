@@ -1,7 +1,6 @@
 """The rivals in the paper's tables."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any
 
 import torch
@@ -11,21 +10,21 @@ from torch.nn.functional import normalize
 from eventscout.data.corpus import Document
 from eventscout.features.space import group_means
 from eventscout.pipeline import Pipeline
-from eventscout.settings import Settings
+from eventscout.settings import Paper, Settings
 from eventscout.triggers.targets import positives_in
 
-PUBLISHED = {name: value for name, value in asdict(Settings.published()).items() if name != "seed"}
-PUBLISHED_FOR_INDUCTION = PUBLISHED | {"alpha": 1, "beta": 0.1, "gamma": 1, "learning_rate": 0.001}
-"""Under the weights that suit detection, nearly all mentions collapse onto one unseen code."""
+
+def published(**changes: Any) -> dict[str, Any]:
+    """The changes to the default settings that give the paper's model."""
+    settings = vars(Settings.published()) | {"paper": Paper(**changes)}
+    return {name: value for name, value in settings.items() if name != "seed"}
 
 
-def ablations(published: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    return {
-        "As published, no VQ and no VAE": published | {"beta": 0, "gamma": 0},
-        "As published, no VAE": published | {"gamma": 0},
-        "As published": published,
-        "Eventscout, no VQ and no VAE": {"beta": 0, "gamma": 0},
-    }
+ABLATIONS = {
+    "As published, no VQ and no VAE": published(beta=0, gamma=0),
+    "As published, no VAE": published(gamma=0),
+    "As published": published(),
+}
 
 
 def mention_vectors(pipeline: Pipeline, documents: Sequence[Document]) -> tuple[Tensor, Tensor]:
@@ -37,13 +36,17 @@ def mention_vectors(pipeline: Pipeline, documents: Sequence[Document]) -> tuple[
 
 
 def constrained_k_means(
-    vectors: Tensor, labels: Tensor, fixed: int, free: int
-) -> tuple[Tensor, Tensor]:
-    """Groups and centres, where a row with a label of 0 or more never leaves that group."""
-    points, known = normalize(vectors, dim=1), labels >= 0
-    starts = points[~known][torch.randperm(int((~known).sum()))[:free]]
-    centres = torch.cat([group_means(points[known], labels[known], fixed), starts])
-    for _ in range(15):
-        groups = torch.where(known, labels, (points @ normalize(centres, dim=1).T).argmax(1))
-        centres = group_means(points, groups, len(centres))
-    return groups, normalize(centres, dim=1)
+    vectors: Tensor, labels: Tensor, fixed: int, free: int, starts: int = 10
+) -> Tensor:
+    """Groups, where a row with a label of 0 or more never leaves that group. The best of several
+    random `starts`, by the summed cosine with the centres."""
+    points, known, results = normalize(vectors, dim=1), labels >= 0, []
+    for _ in range(starts if free else 1):
+        chosen = points[~known][torch.randperm(int((~known).sum()))[:free]]
+        centres = torch.cat([group_means(points[known], labels[known], fixed), chosen])
+        for _ in range(15):
+            cosines = points @ normalize(centres, dim=1).T
+            groups = torch.where(known, labels, cosines.argmax(1))
+            centres = group_means(points, groups, len(centres))
+        results.append((float(cosines.gather(1, groups[:, None]).sum()), groups))
+    return max(results, key=lambda result: result[0])[1]

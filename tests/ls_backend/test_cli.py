@@ -155,4 +155,10 @@ def test_the_papers_preset_fine_tunes_the_papers_network(tmp_path, tiny_encoder_
     options = "--encoder", tiny_encoder_folder, "--preset", "paper"
     run("train", tmp_path / "a.jsonl", "--out", tmp_path / "model", *options)
     about = json.loads((tmp_path / "model" / "model.json").read_text())
-    assert (about["settings"]["latent_width"], about["encoder"][:10]) == (500, "./encoder-")
+    assert (about["settings"]["paper"]["latent_width"], about["encoder"][:10]) == (
+        500,
+        "./encoder-",
+    )
+    run("train", tmp_path / "a.jsonl", "--out", tmp_path / "model", *options, "--no-finetune")
+    about = json.loads((tmp_path / "model" / "model.json").read_text())
+    assert about["settings"]["paper"] and about["encoder"] == str(tiny_encoder_folder)

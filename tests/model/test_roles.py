@@ -8,7 +8,7 @@ from eventscout.data.corpus import Argument, Document
 from eventscout.data.metrics import evaluate
 from eventscout.data.schema import Schema
 from eventscout.features.encoder import Encoder
-from eventscout.roles.training import labelled_with_roles, pretrained_for
+from eventscout.roles.training import labelled_with_roles
 from eventscout.settings import MULTILINGUAL_ENCODER
 from eventscout.storage import load_pipeline, save_pipeline
 from eventscout.training.round import train
@@ -94,4 +94,4 @@ def test_a_text_that_is_older_than_the_roles_does_not_teach_that_there_are_none(
 
 
 def test_only_the_default_encoder_starts_from_shipped_weights(encoder, tiny_encoder):
-    assert pretrained_for(encoder) and not pretrained_for(tiny_encoder)
+    assert encoder.pretrained("roles") and not tiny_encoder.pretrained("roles")

@@ -90,7 +90,7 @@ def test_the_script_builds_the_shipped_wordnet_columns(tmp_path):
     units.write_text("lu\tframe\nflood.v\tFilling\n")
     row = next(row for row in build_lexicon.rows(wordnet, units) if row[0] == "flood")
     shipped = lexicon()["flood"]
-    assert (float(row[1]), float(row[2]), row[6]) == (
+    assert (float(row[1]), float(row[2]), row[7]) == (
         shipped.verb_share,
         shipped.event_noun_share,
         "Filling",

@@ -12,7 +12,7 @@ from eventscout.data.metrics import evaluate
 from eventscout.data.schema import Schema
 from eventscout.discovery import assign_marked, discover
 from eventscout.errors import EventscoutError
-from eventscout.settings import Settings
+from eventscout.settings import Paper, Settings
 from eventscout.storage import load_pipeline, save_pipeline
 from eventscout.training.round import train
 from ls_backend.demo.corpus import SEEN_TYPES, built_in, fully_labelled, parse_marked
@@ -164,15 +164,17 @@ def test_the_validation_model_never_learns_a_held_out_label(tiny_encoder):
     assert torch.equal(models[0].network.seen_codes, models[1].network.seen_codes)
 
 
-@pytest.mark.parametrize("term", ["beta", "gamma"])
-def test_the_quantisation_and_vae_terms_shape_the_unseen_codes(tiny_encoder, term):
-    codes = [
-        train(
-            built_in()[60:160], tiny_encoder, schema=Schema.of(SEEN_TYPES), settings=settings
-        ).pipeline.triggers.network.unseen_codes
-        for settings in (Settings(), replace(Settings(), **{term: 0}))
-    ]
-    assert not torch.allclose(*codes, atol=1e-4)
+def test_the_papers_model_finds_clusters_in_a_pool(encoder, tmp_path):
+    paper = Paper(code_width=64, hidden_width=32, latent_width=16)
+    settings = replace(Settings.published(), paper=paper, unseen_codes=100)
+    trained = train(built_in(), encoder, schema=Schema.of(SEEN_TYPES), settings=settings)
+    save_pipeline(trained.pipeline, tmp_path)
+    pipeline = load_pipeline(tmp_path, lambda *_: encoder)
+    listing = discover(pipeline, [Document(text=d.text) for d in POOL])
+    assert {"flood", "injure", "rescue"} <= {
+        next(iter(cluster.triggers)) for cluster, _ in listing[:20]
+    }
+    assert f1_on_pool(pipeline, SEEN_TYPES) > 50
 
 
 def test_marked_spans_all_get_one_of_the_clusters_asked_for(demo_pipeline):

@@ -40,6 +40,8 @@ class Cluster(BaseModel):
     cutoff: float = -1
     """Annotators see a mention only if its eventness times its centrality comes to this."""
     nearest_type: str | None = None
+    more_of: str | None = None
+    """The seen type of which it seems to hold more mentions, and so is no new type."""
     kept: int = 0
     deleted: int = 0
     codes: dict[int, int]

@@ -4,12 +4,14 @@ import hashlib
 import logging
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 import transformers
+from safetensors.torch import load
 from torch import Tensor, nn
 
 from eventscout.arrays import Array
@@ -68,13 +70,19 @@ class Encoder:
         transformers.logging.disable_progress_bar()
         try:
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-            transformer = transformers.AutoModel.from_pretrained(name, dtype=torch.float32)
+            transformer, loading = transformers.AutoModel.from_pretrained(
+                name, dtype=torch.float32, output_loading_info=True
+            )
         except (OSError, ValueError) as error:
             raise EventscoutError(
                 f"Cannot load the encoder {name!r}: give the name of a Hugging Face model that "
                 "this machine can download, or a folder that holds one "
                 f"({str(error).splitlines()[0]})"
             ) from error
+        # What a checkpoint lacks, such as a pooler, is made at random and would change its print.
+        for key, weights in transformer.named_parameters():
+            if key in loading["missing_keys"]:
+                nn.init.zeros_(weights)
         self.name, self.cache, self.layers = name, cache, Layers(transformer).eval()
         config = transformer.config
         self.context_width: int = len(self.layers.chosen) * config.hidden_size
@@ -100,6 +108,16 @@ class Encoder:
     def family(self) -> str:
         """The same for an encoder and its fine-tuned versions, whose embeddings are frozen."""
         return hashlib.blake2b(self._embeddings[:64].numpy().tobytes(), digest_size=8).hexdigest()
+
+    @property
+    def work(self) -> int:
+        """Its multiplications for each sub-word, which are about as many as its layers' weights."""
+        return sum(own.numel() for own in self.layers.parameters()) - self._embeddings.numel()
+
+    def pretrained(self, part: str) -> dict[str, Tensor]:
+        """The weights that are shipped for this family of encoders, if any are."""
+        path = files("eventscout").joinpath(f"resources/{part}-{self.family}.safetensors")
+        return load(path.read_bytes()) if path.is_file() else {}
 
     def take_fingerprint(self) -> str:
         weights = torch.cat([p.detach().flatten()[:64] for p in self.layers.parameters()])
@@ -187,7 +205,7 @@ class Encoder:
             batch = waiting.pop()
             try:
                 with torch.inference_mode():
-                    sums = self.states(batch).numpy()
+                    sums = self.states(batch).cpu().numpy()
             except torch.OutOfMemoryError:
                 if len(batch) == 1:
                     raise

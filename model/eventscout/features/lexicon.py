@@ -19,6 +19,7 @@ class Entry:
     event_noun_share: float
     stative_share: float
     mental_share: float
+    speech_share: float
     uses: int
     frames: tuple[str, ...]
     concepts: dict[str, float]
@@ -31,7 +32,7 @@ def lexicon() -> dict[str, Entry]:
     packed = files("eventscout").joinpath("resources/lexicon.tsv.gz").read_bytes()
     entries = {}
     for line in gzip.decompress(packed).decode().splitlines():
-        word, verb, noun, stative, mental, uses, frames, concepts, forms = line.split("\t")
+        word, verb, noun, stative, mental, speech, uses, frames, concepts, forms = line.split("\t")
         pairs = (concept.split(":") for concept in concepts.split())
         weights = {key: float(weight) for key, weight in pairs}
         entries[word] = Entry(
@@ -39,6 +40,7 @@ def lexicon() -> dict[str, Entry]:
             float(noun),
             float(stative),
             float(mental),
+            float(speech),
             int(uses),
             tuple(frames.split()),
             weights,

@@ -76,7 +76,7 @@ def summed(window: Window, states: Iterator[Array]) -> Array:
 
 
 def token_states(layers: torch.nn.Module, batch: Sequence[Window], padding: int) -> Tensor:
-    """[the batch's tokens, width], on the CPU: the sum of the states of each token's sub-words."""
+    """[the batch's tokens, width]: the sum of the states of each token's sub-words."""
     parts = [part for window in batch for part in window.parts]
     ids = np.full((len(parts), max(len(part.pieces) for part in parts)), padding)
     inside = np.zeros((len(parts), max(len(w.tokens) for w in batch), ids.shape[1]), np.float32)
@@ -94,4 +94,4 @@ def token_states(layers: torch.nn.Module, batch: Sequence[Window], padding: int)
         torch.from_numpy(a).to(device) for a in (ids, mask, inside, targets)
     )
     sums = (inside_ @ layers(ids_, mask_)).float()[targets_ >= 0]
-    return sums.new_zeros(first, sums.shape[1]).index_add(0, targets_[targets_ >= 0], sums).cpu()
+    return sums.new_zeros(first, sums.shape[1]).index_add(0, targets_[targets_ >= 0], sums)

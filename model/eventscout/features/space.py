@@ -55,6 +55,12 @@ class Space(nn.Module):
         self.lemma_mean = mean(table.lemma_vectors)
         self.centre = mean(Vectors(self, table)[_thin(table.is_candidate.nonzero()[:, 0])])
 
+    def live(self, states: Tensor, by_lemma: Tensor) -> Tensor:
+        """v from an encoder's fresh states, and so with a gradient for it."""
+        context = normalize(states.unflatten(1, self.context_mean.shape), dim=-1)
+        context = normalize(((context - self.context_mean) / self.context_spread).flatten(1))
+        return torch.cat([context * self.settings.context_weight, by_lemma], dim=1) - self.centre
+
     def words(self, vectors: Tensor) -> Tensor:
         return normalize(vectors - self.lemma_mean, dim=1)
 
@@ -121,14 +127,6 @@ class Vectors:
         context = unpack(packed).sub_(space.context_mean).div_(space.context_spread).flatten(1)
         lengths = context.norm(dim=1, keepdim=True).clamp_(min=1e-9)
         return context.mul_(space.settings.context_weight / lengths)
-
-    def live(self, rows: Tensor, states: Tensor) -> Tensor:
-        """As `self[rows]`, but from an encoder's fresh states, and so with a gradient for it."""
-        space = self.space
-        context = normalize(states.unflatten(1, space.context_mean.shape), dim=-1)
-        context = normalize(((context - space.context_mean) / space.context_spread).flatten(1))
-        parts = [context * space.settings.context_weight, self.by_lemma[self.table.lemma_of[rows]]]
-        return torch.cat(parts, dim=1) - space.centre
 
     def of_mentions(self, mentions: Sequence[range]) -> Tensor:
         """[mentions, width]: the mean over each mention's tokens."""

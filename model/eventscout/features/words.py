@@ -15,6 +15,7 @@ EVERYDAY_USES = 150
 
 _DETERMINERS = {"the", "a", "an", "its", "his", "her", "their", "this", "these", "of", "in", "s"}
 _BEFORE_VERBS = {"to", "will", "would", "could", "not", "they", "he", "she", "who", "had", "has"}
+_EVENT_ENDINGS = ("ed", "ing", "ion", "ions", "sis", "ate", "ates", "ize", "izes", "ise", "ises")
 _ARTICLES = {
     ENGLISH: {"a", "an", "the"},
     "de": {"der", "die", "das", "den", "dem", "des", "eine", "einen", "einem", "einer", "eines"},
@@ -27,7 +28,7 @@ _ARTICLES = {
 
 
 class Cues(NamedTuple):
-    """Signs of an event that hold for any schema. The last two need the word before."""
+    """Signs of an event that hold for any schema. The two `verb_after` need the word before."""
 
     candidate: float = 0
     """Whether an unseen type may be induced here."""
@@ -44,6 +45,8 @@ class Cues(NamedTuple):
     no_lexicon: float = 0
     verb_after_determiner: float = 0
     verb_after_auxiliary: float = 0
+    jargon: float = 0
+    """Whether the lexicon lacks it, though it ends as a verb or an event noun does."""
 
 
 class Word(NamedTuple):
@@ -65,6 +68,7 @@ def describe(form: str, language: str) -> Word:
     if language == ENGLISH:
         lemma = irregular_verbs().get(lemma, lemma)
         entry = lexicon().get(lemma)
+        cues = cues._replace(jargon=not entry and ends_like_an_event(form))
     elif is_unspaced(form) or (form.isalpha() and len(form) > 3):
         cues = cues._replace(candidate=1, no_lexicon=1)
     if entry:
@@ -83,6 +87,10 @@ def describe(form: str, language: str) -> Word:
     is_article = lower in _ARTICLES.get(language, _ARTICLES[ENGLISH])
     flags = not is_word(form), lower in _DETERMINERS, lower in _BEFORE_VERBS, is_article
     return Word(lemma, entry, cues, *flags)
+
+
+def ends_like_an_event(form: str) -> bool:
+    return len(form) > 6 and form.islower() and form.endswith(_EVENT_ENDINGS)
 
 
 @cache

@@ -50,4 +50,5 @@ def choose_shown(
 
 def _is_worth_asking(cluster: Cluster, settings: Settings) -> bool:
     rejected = cluster.deleted >= REJECTIONS_TO_HIDE and cluster.deleted > 2 * cluster.kept
-    return min(cluster.size, len(cluster.examples)) >= settings.smallest_shown and not rejected
+    is_large = min(cluster.size, len(cluster.examples)) >= settings.smallest_shown
+    return is_large and not rejected and cluster.more_of is None

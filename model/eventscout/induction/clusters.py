@@ -12,8 +12,8 @@ from torch.nn.functional import normalize
 
 from eventscout.data.cluster import Cluster, Quote, by_turns
 from eventscout.data.corpus import Mention, text_hash
-from eventscout.features.space import group_means
-from eventscout.induction.codes import merge
+from eventscout.induction.merging import group_codes
+from eventscout.induction.naming import name_for
 from eventscout.settings import Settings
 
 SAME_CLUSTER = 0.5
@@ -26,26 +26,28 @@ def build_clusters(
     texts: Sequence[str],
     points: Tensor,
     codes: Tensor,
+    profiles: Tensor,
     settings: Settings,
     count: int | None = None,
     pinned: Mapping[int, int] | None = None,
 ) -> list[Cluster]:
     """Merge the codes of these mentions into clusters, best first.
 
-    `points` are the mentions' f_c(v). Without a `count`, codes merge while they are alike. `pinned`
-    gives the cluster id of each code that people have placed; other clusters have no id yet.
+    `points` are the mentions' f_c(v), and `profiles` the codes'. Without a `count`, codes merge
+    while they are alike. `pinned` gives the cluster id of each code that people have placed; other
+    clusters have no id yet.
     """
     if not mentions:
         return []
     live = torch.tensor([mention.verdict != "deleted" for mention in mentions])
-    sizes = torch.bincount(codes[live], minlength=int(codes.max()) + 1)
-    centres = group_means(points[live], codes[live], len(sizes))
+    sizes = torch.bincount(codes[live], minlength=len(profiles))
     pinned = pinned or {}
     free = sizes * torch.tensor([code not in pinned for code in range(len(sizes))])
-    if count:
-        group_of = merge(centres, free, count=count)
-    else:
-        group_of = merge(centres, free, least_affinity=settings.merge_affinity)
+    least, group_of = -math.inf if count else settings.merge_affinity, list[int]()
+    if free.any():
+        group_of = group_codes(
+            profiles, free, settings.latent_width, count=count or 1, least_affinity=least
+        )
     members: dict[tuple[int, int], list[int]] = defaultdict(list)
     for index, code in enumerate(codes.tolist()):
         if sizes[code]:
@@ -74,17 +76,17 @@ def _describe(
     ordered = list(reversed(distinct.values()))
     examples = by_turns(ordered, [mention.trigger for mention in ordered])[:12]
 
-    # The model's own belief counts as four verdicts.
+    # The model's own belief counts as four verdicts, and people's say counts for more in the rank.
     belief = float(np.mean([mention.score for mention, _ in live]))
     eventness = (4 * belief + verdicts["kept"]) / (4 + verdicts["kept"] + verdicts["deleted"])
     coherence = float(np.mean([central for _, central in live]))
     support = math.log(len(distinct)) * min(1, len(distinct) / AMPLE)
     return Cluster(
-        name=triggers.most_common(1)[0][0].capitalize(),
+        name=name_for(triggers),
         size=len(live),
         triggers=dict(triggers.most_common(20)),
         examples=[Quote.of(texts[m.document], m.start, m.end) for m in examples],
-        score=round(support * eventness**1.5 * coherence, 4),
+        score=round(support * eventness**1.5 / belief * coherence, 4),
         kept=verdicts["kept"],
         deleted=verdicts["deleted"],
         codes=dict(Counter(codes.tolist())),

@@ -1,24 +1,23 @@
-"""Where unseen codes start, and how trained codes merge into clusters."""
+"""Vector quantisation of the mentions of no seen type."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from eventscout.arrays import Array
 from eventscout.features.space import group_means
 
 LEAST_PINNED_SHARE = 0.15
-RESETTLING_PASSES = 10
+LLOYD_STEPS = 2
 
 
-def starting_groups(mentions: Tensor, triggers: Sequence[str], count: int) -> Tensor:
-    """Spherical k-means that starts from the commonest triggers, and so is steady between rounds.
+def nearest_codes(mentions: Tensor, triggers: Sequence[str], count: int) -> Tensor:
+    """Each mention's code, by Lloyd's steps, which minimise L_vq exactly for each side in turn.
 
-    A very common trigger gets further starts at random mentions, which lets its senses part.
+    Codes start at the commonest triggers, and so are steady between rounds. A very common trigger
+    gets further starts at random mentions, which lets its senses part.
     """
     points = normalize(mentions, dim=1)
     counts = Counter(triggers)
@@ -35,73 +34,10 @@ def starting_groups(mentions: Tensor, triggers: Sequence[str], count: int) -> Te
             points[own[torch.randint(len(own), ())]] if extra else means[numbers[trigger]]
         )
     centres = torch.stack(starts)
-    for _ in range(2):
+    for _ in range(LLOYD_STEPS):
         groups = (points @ normalize(centres, dim=1).T).argmax(1)
         centres = group_means(points, groups, len(centres))
     return groups.unique(return_inverse=True)[1]
-
-
-def merge(
-    centres: Tensor, sizes: Tensor, *, count: int = 1, least_affinity: float = -1
-) -> list[int]:
-    """Each code's group: by Ward's method on the sphere down to `count`, and then resettled.
-
-    Sizes count by their square root, so that a common trigger does not stay alone just for being
-    common. Groups whose codes have a mean cosine below `least_affinity` never merge.
-    """
-    weights = sizes.double().sqrt().numpy()
-    unit = normalize(centres, dim=1).double().numpy()
-    dots = (unit @ unit.T) * np.outer(weights, weights)
-    groups = _ward(dots.copy(), weights.copy(), count, least_affinity)
-    return _resettle(groups, dots, weights, least_affinity).tolist()
-
-
-def _ward(dots: Array, weights: Array, count: int, least_affinity: float) -> Array:
-    """`dots` and `weights` start as the codes', and become the groups'."""
-    groups, alive = np.arange(len(weights)), weights > 0
-
-    def costs(row: int) -> Array:
-        cosine = dots[row] / np.sqrt(dots[row, row] * dots.diagonal()).clip(min=1e-12)
-        pairs = (weights[row] * weights).clip(min=1e-12)
-        cost = (1 - cosine) * pairs / (weights[row] + weights).clip(min=1e-12)
-        mergeable = alive & alive[row] & (dots[row] / pairs >= least_affinity)
-        mergeable[row] = False
-        return np.where(mergeable, cost, np.inf)
-
-    table = np.array([costs(row) for row in range(len(weights))])
-    for _ in range(int(alive.sum()) - count):
-        kept, gone = divmod(int(table.argmin()), len(table))
-        if np.isinf(table[kept, gone]):
-            break
-        dots[kept] += dots[gone]
-        dots[:, kept] += dots[:, gone]
-        weights[kept] += weights[gone]
-        alive[gone], groups[groups == gone] = False, kept
-        table[gone] = table[:, gone] = np.inf
-        table[kept] = table[:, kept] = costs(kept)
-    return groups
-
-
-def _resettle(groups: Array, dots: Array, weights: Array, least_affinity: float) -> Array:
-    """Ward never takes back an early merge. So let each code move to the group whose centre,
-    without that code, is nearest. No group is emptied."""
-    size, used = len(weights), weights > 0
-    squares = np.bincount(groups, (dots * (groups[:, None] == groups)).sum(1), size)
-    for _ in range(RESETTLING_PASSES):
-        before = groups.copy()
-        for code in np.argsort(-weights, kind="stable")[: used.sum()]:
-            own, others = groups[code], np.arange(size) != code
-            totals, shared = (np.bincount(groups, v * others, size) for v in (weights, dots[code]))
-            if totals[own]:
-                squares[own] -= 2 * shared[own] + dots[code, code]
-                is_open = (totals > 0) & (shared >= least_affinity * weights[code] * totals)
-                is_open[own] = True
-                nearness = shared / np.sqrt(squares.clip(min=1e-12))
-                best = groups[code] = np.where(is_open, nearness, -np.inf).argmax()
-                squares[best] += 2 * shared[best] + dots[code, code]
-        if (groups == before).all():
-            break
-    return groups
 
 
 def honour_pins(

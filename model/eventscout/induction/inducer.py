@@ -17,7 +17,7 @@ from eventscout.settings import Settings
 class Codebook(Protocol):
     """The unseen codes of an SS-VQ-VAE."""
 
-    def unseen_points(self) -> Tensor: ...
+    unseen_codes: Tensor
 
     def quantise(self, vectors: Tensor) -> tuple[Tensor, Tensor, Tensor]: ...
 
@@ -29,7 +29,7 @@ class Inducer:
     @cached_property
     def centres(self) -> Tensor:
         """For each unseen code, the centre of its cluster."""
-        codes = self.codebook.unseen_points()
+        codes = self.codebook.unseen_codes.detach()
         centres = codes.clone()
         for cluster in self.clusters:
             own, sizes = list(cluster.codes), torch.tensor(list(cluster.codes.values())).float()

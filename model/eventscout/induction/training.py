@@ -1,15 +1,15 @@
-"""The mentions that the unseen codes are trained on, and where those codes start."""
+"""The mentions that the unseen codes are trained on, and the codes themselves."""
 
 from collections.abc import Sequence
 from typing import Literal
 
-import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
 from eventscout.data.corpus import NEW_TYPE, Document, Event, Mention
-from eventscout.features.space import Vectors, group_means
+from eventscout.features.space import group_means
 from eventscout.features.table import TokenTable
-from eventscout.induction.codes import honour_pins, starting_groups
+from eventscout.induction.codes import honour_pins, nearest_codes
 from eventscout.settings import Settings
 
 MOST_MENTIONS = 20_000
@@ -41,18 +41,15 @@ def training_sample(found: Sequence[Found]) -> list[Found]:
     return [own for at, own in enumerate(live) if at % step == 0 or own[0].cluster]
 
 
-def code_starts(
-    vectors: Vectors, found: Sequence[Found], settings: Settings
+def fit_codes(
+    points: Tensor, mentions: Sequence[Mention], settings: Settings
 ) -> tuple[Tensor, dict[int, int]]:
-    """The vectors at which the unseen codes start, and the cluster of each code that is pinned."""
-    points = vectors.of_mentions([rows for _, rows in found])
-    if not settings.factorised or not found:
-        return points[torch.randperm(len(points))[: settings.unseen_codes]], {}
-    count = min(settings.unseen_codes, len(found) // settings.mentions_per_code + 10)
-    triggers = [mention.trigger for mention, _ in found]
-    groups = starting_groups(points, triggers, count)
-    groups, pinned = honour_pins(points, groups, triggers, [m.cluster for m, _ in found])
-    return group_means(points, groups, int(groups.max()) + 1), pinned
+    """The unseen codes as unit vectors, and the cluster of each code that is pinned."""
+    count = min(settings.unseen_codes, len(mentions) // settings.mentions_per_code + 10)
+    triggers = [mention.trigger for mention in mentions]
+    groups = nearest_codes(points, triggers, count)
+    groups, pinned = honour_pins(points, groups, triggers, [m.cluster for m in mentions])
+    return normalize(group_means(points, groups, int(groups.max()) + 1)), pinned
 
 
 def _with_pins(found: list[Found], table: TokenTable, documents: Sequence[Document]) -> list[Found]:

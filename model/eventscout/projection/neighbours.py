@@ -185,7 +185,7 @@ class Neighbourhood:
         priors, done = torch.empty(len(rows), len(types), dtype=torch.half), 0
         matcher = SchemaMatcher(Schema.of(types), self.featuriser)
         matcher.fit(default_priors().match)
-        event_cues = torch.tensor([default_priors().event_cues[cue] for cue in CUES])
+        event_cues = torch.tensor([default_priors().event_cues.get(cue, 0) for cue in CUES])
         for texts in chunks(by_text):
             vectors = self.featuriser(texts)
             table = vectors.table

@@ -2,17 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from importlib.resources import files
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from safetensors.torch import load
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
 from eventscout.data.corpus import Document, Event, Source
-from eventscout.features.encoder import Encoder
 from eventscout.features.space import Vectors
 from eventscout.hooks import Progress
 from eventscout.roles.labeller import RoleConfig, RoleLabeller, RoleName
@@ -86,12 +83,6 @@ def fit_roles(
         progress,
     )
     return labeller
-
-
-def pretrained_for(encoder: Encoder) -> dict[str, Tensor]:
-    """The weights that are shipped for the default encoder. Any other starts from nothing."""
-    path = files("eventscout").joinpath(f"resources/roles-{encoder.family}.safetensors")
-    return load(path.read_bytes()) if path.is_file() else {}
 
 
 def labelled_with_roles(documents: Sequence[Document]) -> Iterator[tuple[int, Event]]:

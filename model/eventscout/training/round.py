@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 
 import torch
-from torch.nn.functional import normalize
 
 from eventscout.data.cluster import Cluster
 from eventscout.data.corpus import Document, Source, text_hash
@@ -20,16 +19,15 @@ from eventscout.features.space import Space, Vectors
 from eventscout.features.table import TokenTable
 from eventscout.hooks import StageProgress
 from eventscout.induction.budget import budget, choose_shown
-from eventscout.induction.clusters import build_clusters, identify
 from eventscout.induction.inducer import Inducer
-from eventscout.induction.training import Found, code_starts, training_sample, unseen_mentions
+from eventscout.induction.training import Found, unseen_mentions
 from eventscout.pipeline import Pipeline
 from eventscout.priors import Priors, default_priors
 from eventscout.projection.aligner import fit_aligner
-from eventscout.roles.training import fit_roles, pretrained_for
+from eventscout.roles.training import fit_roles
 from eventscout.settings import Settings
-from eventscout.triggers.detector import Tokens, TriggerDetector
-from eventscout.triggers.ssvqvae import UNSEEN
+from eventscout.training.induction import induce
+from eventscout.triggers.network import Tokens
 from eventscout.triggers.training import TriggerTrainer
 
 LEAST_BESIDE_ALIGNMENT = 0.85
@@ -73,15 +71,23 @@ def train(
         )
         validation = trainer.cross_validate(partial(progress, "learning the seen types"))
 
-        first = validation.detector
-        unexplained = first.unexplained(vectors.table, first.score(trainer.tokens))
-        found = unseen_mentions(vectors.table, unexplained, documents)
-        sample = training_sample(found)
-        starts, pinned = code_starts(vectors, sample, settings)
-        rows = torch.tensor([row for m, rows in sample if not m.verdict for row in rows]).long()
-        triggers = trainer.finish(validation, starts, rows, partial(progress, "learning all types"))
-        clusters = _find_clusters(triggers, trainer.tokens, found, pinned)
-        identify(clusters, known_clusters, first_free_id)
+        triggers = trainer.finish(validation, partial(progress, "learning from every label"))
+
+        progress("finding new types", 0, 1)
+        first, scores = validation.detector, triggers.score(trainer.tokens)
+        found = unseen_mentions(
+            vectors.table, triggers.unexplained(vectors.table, scores), documents
+        )
+        clusters = induce(
+            triggers,
+            vectors,
+            scores.classes,
+            documents,
+            found,
+            known=known_clusters,
+            first_free_id=first_free_id,
+            dismissed=dismissed,
+        )
         pipeline = Pipeline(featuriser, triggers, Inducer(triggers.network, clusters, settings))
         _choose_shown(pipeline, trainer.tokens, documents, found, dismissed)
 
@@ -92,7 +98,7 @@ def train(
             schema.names,
             settings,
             partial(progress, "learning roles"),
-            pretrained_for(encoder),
+            encoder.pretrained("roles"),
         )
         if pipeline.aligner and pipeline.roles:
             pipeline.roles.config.least_shown = LEAST_BESIDE_ALIGNMENT
@@ -137,36 +143,6 @@ def reviewed(document: Document) -> Document:
     if len(events) == len(document.events or ()):
         return document
     return document.model_copy(update={"events": events or None, "complete_for": []})
-
-
-def _find_clusters(
-    triggers: TriggerDetector, tokens: Tokens, found: Sequence[Found], pinned: dict[int, int]
-) -> list[Cluster]:
-    """`found` comes from an earlier state of the network, so each is judged again."""
-    network, settings, vectors = triggers.network, triggers.settings, tokens.vectors
-    if not len(network.unseen_codes):
-        return []
-    points, codes, cosines = network.quantise(vectors.of_mentions([rows for _, rows in found]))
-    eventness = triggers.classify(tokens, torch.tensor([rows.start for _, rows in found]))[
-        :, UNSEEN
-    ]
-    certain = torch.tensor([bool(m.verdict or m.cluster) or len(rows) > 1 for m, rows in found])
-    close = (cosines >= settings.least_affinity) & (
-        certain | (eventness >= settings.least_eventness)
-    )
-    mentions = [mention for (mention, _), kept in zip(found, close, strict=True) if kept]
-    clusters = build_clusters(
-        mentions, vectors.table.texts, points[close], codes[close], settings, pinned=pinned
-    )
-    # The autoencoder's decoder holds the mean vector of each code.
-    means, seen = network.autoencoder.from_code.detach(), len(triggers.types)
-    for cluster in clusters if seen else ():
-        centre = means[[1 + seen + code for code in cluster.codes]].mean(0)
-        cosines = normalize(means[1 : 1 + seen], dim=1) @ normalize(centre, dim=0)
-        cluster.nearest_type = (
-            triggers.types[int(cosines.argmax())] if cosines.max() > 0.25 else None
-        )
-    return clusters
 
 
 def _choose_shown(

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from eventscout.data.schema import Schema
 from eventscout.features.batch import Batch, Featuriser
 from eventscout.features.matching import SchemaMatcher
-from eventscout.features.space import BLOCK, Vectors
+from eventscout.features.space import Vectors
 from eventscout.features.spans import best_apart, likely_runs
 from eventscout.features.table import TokenTable
 from eventscout.settings import Settings
@@ -19,7 +19,9 @@ from eventscout.triggers.calibration import Calibration
 from eventscout.triggers.candidates import Candidates, find_candidates
 from eventscout.triggers.joiner import Joiner
 from eventscout.triggers.memory import Correction, Memory, corrected
-from eventscout.triggers.ssvqvae import NONE, SSVQVAE, UNSEEN, Inputs
+from eventscout.triggers.network import NONE, UNSEEN, Network, Tokens
+from eventscout.triggers.paper import PaperSSVQVAE
+from eventscout.triggers.ssvqvae import SSVQVAE
 
 LEAST_POSSIBLE = 0.05
 LEAST_DOUBT = 0.01
@@ -30,17 +32,6 @@ class TriggerConfig(BaseModel):
     calibration: Calibration
     corrections: list[Correction]
     phrases: list[tuple[str, ...]]
-
-
-class Tokens(NamedTuple):
-    """A table's rows as the network reads them."""
-
-    vectors: Vectors
-    match: Tensor
-
-    def inputs(self, rows: Tensor, vectors: Tensor | None = None) -> Inputs:
-        vectors = self.vectors[rows] if vectors is None else vectors
-        return Inputs(vectors, self.vectors.table.cues[rows], self.match[rows])
 
 
 class TokenScores(NamedTuple):
@@ -56,10 +47,12 @@ class TriggerDetector(nn.Module):
     least_on_topic: Tensor
     """The matcher's, as the labels have amended it."""
 
-    def __init__(self, matcher: SchemaMatcher, network: SSVQVAE, joiner: Joiner) -> None:
+    def __init__(
+        self, matcher: SchemaMatcher, network: Network, joiner: Joiner, settings: Settings
+    ) -> None:
         super().__init__()
         self.matcher, self.network, self.joiner = matcher, network, joiner
-        self.types, self.settings = matcher.schema.names, network.settings
+        self.types, self.settings = matcher.schema.names, settings
         self.register_buffer("topics", torch.zeros_like(matcher.topics[:, 0]))
         self.register_buffer("least_on_topic", matcher.least_on_topic.clone())
         self.calibration, self.memory = Calibration(), Memory.empty()
@@ -74,8 +67,14 @@ class TriggerDetector(nn.Module):
         settings: Settings,
     ) -> "TriggerDetector":
         width, unseen = featuriser.space.width, len(weights["network.unseen_codes"])
-        network = SSVQVAE(width=width, seen=len(schema.types), unseen=unseen, settings=settings)
-        detector = cls(SchemaMatcher(schema, featuriser), network, Joiner(width, config.phrases))
+        sizes = {"width": width, "seen": len(schema.types), "unseen": unseen}
+        network = (
+            PaperSSVQVAE(**sizes, settings=settings.paper)
+            if settings.paper
+            else SSVQVAE(**sizes, settings=settings)
+        )
+        joiner = Joiner(width, config.phrases)
+        detector = cls(SchemaMatcher(schema, featuriser), network, joiner, settings)
         detector.calibration = config.calibration
         detector.memory = Memory(config.corrections, weights.pop("memory"))
         detector.load_state_dict(weights)
@@ -116,32 +115,9 @@ class TriggerDetector(nn.Module):
         return Tokens(vectors, self.matcher(vectors))
 
     @torch.no_grad()
-    def classify(self, tokens: Tokens, rows: Tensor) -> Tensor:
-        """[rows, classes]: probabilities."""
-        return torch.cat(
-            [self.network.classes(tokens.inputs(part)) for part in rows.split(BLOCK)]
-        ).exp()
-
-    @torch.no_grad()
     def score(self, tokens: Tokens) -> TokenScores:
-        """For every row, in one pass over the vectors."""
-        network, joiner, vectors, table = (
-            self.network,
-            self.joiner,
-            tokens.vectors,
-            tokens.vectors.table,
-        )
-        if self.settings.factorised:
-            directions = network.directions()
-            products = vectors.times(torch.cat([directions, joiner.sides.weight]))
-            classes, sides = products[:, : len(directions)], products[:, len(directions) :]
-            for rows in (slice(start, start + BLOCK) for start in range(0, len(table), BLOCK)):
-                classes[rows] = network.factorised(
-                    classes[rows], table.cues[rows], tokens.match[rows]
-                ).exp()
-        else:
-            classes = self.classify(tokens, torch.arange(len(table)))
-            sides = vectors.times(joiner.sides.weight)
+        joiner, table = self.joiner, tokens.vectors.table
+        classes, sides = self.network.score(tokens, joiner.sides.weight)
         sides += joiner.sides.bias
         joins = joiner(sides.roll(1, 0), sides, joiner.bound(table)).sigmoid()
         return TokenScores(classes, joins * table.follows)

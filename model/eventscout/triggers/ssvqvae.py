@@ -1,33 +1,30 @@
-"""The SS-VQ-VAE of Huang and Ji, "Semi-supervised New Event Type Induction and Event Detection",
-EMNLP 2020. `Settings.published` gives their form; docs/model.md lists where ours departs from it.
+"""The default SS-VQ-VAE's classifier and codebook. docs/model.md gives its equations.
 
-Codes are ordered: "none", the seen types, the unseen codes. *Classes* are the same with all unseen
-codes summed into one last column, which is all that labels can tell apart.
+Labels move the seen codes by gradient descent. The unseen codes and the autoencoder have exact
+updates, which are in `induction`.
 """
-
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import logsigmoid, normalize
+from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid, normalize, pad
 
+from eventscout.features.space import BLOCK
 from eventscout.features.table import CUES
 from eventscout.settings import Settings
+from eventscout.triggers.network import (
+    IMPOSSIBLE,
+    NONE,
+    UNSEEN,
+    Inputs,
+    Network,
+    Tokens,
+    cross_entropy,
+)
+from eventscout.triggers.targets import Targets
 
-NONE = 0
-UNSEEN = -1
-IMPOSSIBLE = -1e4
 USUAL_MATCH = -8.0
 """Labels stretch the schema's log odds about this point, which leaves most words as they are."""
-
-
-class Inputs(NamedTuple):
-    vectors: Tensor
-    """[mentions, width]: v."""
-    cues: Tensor
-    """[mentions, CUES]"""
-    match: Tensor
-    """[mentions, seen types]: how well each fits what the schema says of each type."""
+SEEN_EVENT_WEIGHT, UNMARKED_EVENT_WEIGHT = 3, 0.3
 
 
 class Reweighting(nn.Module):
@@ -41,124 +38,105 @@ class Reweighting(nn.Module):
         return vectors * (1 + self.change)
 
 
-class Autoencoder(nn.Module):
-    """h = f_e(v), z ~ N(f_μ(h), f_σ(h)), and a linear decoder from [z : y] back to v."""
+class EventPrior(nn.Module):
+    """The log odds that a word is an event, before a project has any label."""
 
-    def __init__(self, width: int, codes: int, settings: Settings) -> None:
+    direction: Tensor
+    cues: Tensor
+    biases: Tensor
+    """For a word that is no candidate, and for one that is."""
+
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.f_e = nn.Sequential(nn.Linear(width, settings.hidden_width), nn.ReLU())
-        self.f_mu = nn.Linear(settings.hidden_width, settings.latent_width)
-        self.f_sigma = nn.Linear(settings.hidden_width, settings.latent_width)
-        self.from_latent = nn.Linear(settings.latent_width, width, bias=False)
-        self.from_code = nn.Parameter(torch.zeros(codes, width))
-        self.precision = settings.decoder_precision
-        nn.init.normal_(self.from_latent.weight, std=0.1 / (width * settings.latent_width) ** 0.5)
+        self.register_buffer("direction", torch.zeros(width))
+        self.register_buffer("cues", torch.zeros(len(CUES)))
+        self.register_buffer("biases", torch.tensor([IMPOSSIBLE, 0]))
 
-    def forward(self, vectors: Tensor) -> Tensor:
-        """[mentions, codes]: L(t, y) = reconstruction + KL(q(z|t) ‖ N(0, I)), for one-hot y."""
-        hidden = self.f_e(vectors)
-        mean, log_variance = self.f_mu(hidden), self.f_sigma(hidden)
-        latent = mean + torch.randn_like(mean) * (0.5 * log_variance).exp()
-        divergence = 0.5 * (mean.square() + log_variance.exp() - 1 - log_variance).sum(1)
-        rest = vectors - self.from_latent(latent)
-        error = (
-            rest.square().sum(1, keepdim=True)
-            - 2 * rest @ self.from_code.T
-            + self.from_code.square().sum(1)
-        )
-        return 0.5 * self.precision * error + divergence[:, None]
+    def forward(self, inputs: Inputs) -> Tensor:
+        return inputs.vectors @ self.direction + self.of_cues(inputs.cues)
+
+    def of_cues(self, cues: Tensor) -> Tensor:
+        return cues @ self.cues + self.biases[cues[:, CUES["candidate"]].long()]
 
 
-class SSVQVAE(nn.Module):
+class SSVQVAE(Network):
     cue_prior: Tensor
-    event_prior: Tensor
 
     def __init__(self, *, width: int, seen: int, unseen: int, settings: Settings) -> None:
         super().__init__()
-        self.settings = settings
-        code_width = settings.code_width or width
-        self.f_c = nn.Linear(width, code_width) if settings.code_width else Reweighting(width)
-        self.seen_codes = nn.Parameter(torch.zeros(1 + seen, code_width))
-        self.unseen_codes = nn.Parameter(torch.zeros(unseen, code_width))
-        self.autoencoder = Autoencoder(width, 1 + seen + unseen, settings)
-        # The rest is ours. Each is a change to its starting value, so that zero is the prior.
+        self.settings, self.f_c, self.event_prior = settings, Reweighting(width), EventPrior(width)
+        self.seen_codes = nn.Parameter(torch.zeros(1 + seen, width))
+        self.register_buffer("unseen_codes", torch.zeros(unseen, width))
+        self.register_buffer("cue_prior", torch.zeros(len(CUES)))
+        # Each of these is a change to its starting value, so that zero is the prior.
         self.event_direction = nn.Parameter(torch.zeros(width))
         self.type_bias = nn.Parameter(torch.zeros(seen))
         self.shared_bias = nn.Parameter(torch.zeros(1))
         self.cue_weights = nn.Parameter(torch.zeros(len(CUES)))
         self.match_weight = nn.Parameter(torch.zeros(1))
-        self.register_buffer("cue_prior", torch.zeros(len(CUES)))
-        self.register_buffer("event_prior", torch.zeros(len(CUES)))
-
-    @property
-    def codebook(self) -> Tensor:
-        """E: [codes, code width]"""
-        return torch.cat([self.seen_codes, self.unseen_codes])
-
-    def forward(self, inputs: Inputs) -> Tensor:
-        """[mentions, codes]: log y."""
-        if not self.settings.factorised:
-            logits = self.f_c(inputs.vectors) @ self.codebook.T
-            closed = inputs.cues[:, CUES["candidate"], None] == 0
-            unseen = torch.arange(logits.shape[1]) >= len(self.seen_codes)
-            return logits.masked_fill(closed & unseen, IMPOSSIBLE).log_softmax(1)
-        classes = self._factorised(inputs)
-        within = (self.settings.sharpness * self.affinity(inputs.vectors)).log_softmax(1)
-        return torch.cat([classes[:, :UNSEEN], classes[:, UNSEEN:] + within], dim=1)
-
-    def classes(self, inputs: Inputs) -> Tensor:
-        """[mentions, 1 + seen + 1]: log y with the unseen codes summed."""
-        if self.settings.factorised:
-            return self._factorised(inputs)
-        log_y, split = self(inputs), len(self.seen_codes)
-        unseen = log_y[:, split:].logsumexp(1, keepdim=True).clamp(min=IMPOSSIBLE)
-        return torch.cat([log_y[:, :split], unseen], dim=1)
-
-    def affinity(self, vectors: Tensor) -> Tensor:
-        """[mentions, unseen]: y prefers the unseen code where this is greatest."""
-        return self.embed(vectors) @ self.scale(self.unseen_codes).T
 
     def embed(self, vectors: Tensor) -> Tensor:
-        """f_c(v), as it is compared with codes."""
-        return self.scale(self.f_c(vectors))
+        return normalize(self.f_c(vectors), dim=1)
 
-    def scale(self, rows: Tensor) -> Tensor:
-        return normalize(rows, dim=1) if self.settings.factorised else rows
+    def classes(self, inputs: Inputs) -> Tensor:
+        return self._classes(inputs.vectors @ self._directions().T, inputs.cues, inputs.match)
 
-    @torch.no_grad()
-    def quantise(self, vectors: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Each mention's f_c(v), its unseen code, and the cosine between the two."""
-        points, codebook = self.embed(vectors), self.unseen_points()
-        best, codes = (points @ codebook.T).max(1)
-        lengths = points.norm(dim=1) * codebook.norm(dim=1)[codes]
-        return points, codes, best / lengths.clamp(min=1e-8)
+    def score(self, tokens: Tokens, directions: Tensor) -> tuple[Tensor, Tensor]:
+        """In one pass over the vectors."""
+        own, cues = self._directions(), tokens.vectors.table.cues
+        products = tokens.vectors.times(torch.cat([own, directions]))
+        classes = products[:, : len(own)]
+        for rows in (slice(start, start + BLOCK) for start in range(0, len(cues), BLOCK)):
+            classes[rows] = self._classes(classes[rows], cues[rows], tokens.match[rows]).exp()
+        return classes, products[:, len(own) :]
 
-    def unseen_points(self) -> Tensor:
-        return self.scale(self.unseen_codes).detach()
+    def _directions(self) -> Tensor:
+        """[1 + seen + 1, width]: all that the classes need of v is its products with these. A
+        diagonal f_c can be applied to the codes, which are fewer than the mentions."""
+        event = self.event_direction + self.event_prior.direction
+        return torch.cat([self.f_c(self.seen_codes), event[None]])
 
-    def eventness(self, inputs: Inputs) -> Tensor:
-        """[mentions]: the log odds that a candidate of no seen type is an event all the same."""
-        return inputs.vectors @ self.event_direction + inputs.cues @ self.event_prior
-
-    def directions(self) -> Tensor:
-        """[1 + seen + 1, width]: all that the factorised classes need of v is its products with
-        these. A diagonal f_c can be applied to the codes, which are fewer than the mentions."""
-        return torch.cat([self.f_c(self.seen_codes), self.event_direction[None]])
-
-    def _factorised(self, inputs: Inputs) -> Tensor:
-        products = inputs.vectors @ self.directions().T
-        return self.factorised(products, inputs.cues, inputs.match)
-
-    def factorised(self, products: Tensor, cues: Tensor, match: Tensor) -> Tensor:
-        """softmax(E · f_c(v)) over the seen codes, with the share of "none" split by `eventness`.
+    def _classes(self, products: Tensor, cues: Tensor, match: Tensor) -> Tensor:
+        """softmax(E · f_c(v)) over the seen codes, with the share of "none" split by eventness.
 
         Unseen codes thus divide what seen types leave, and never take a mention from them.
         """
         shared = cues @ (self.cue_prior + self.cue_weights) + self.shared_bias
         prior = match + self.match_weight * (match - USUAL_MATCH) + shared[:, None] + self.type_bias
-        logits = products[:, :-1] + nn.functional.pad(prior, (1, 0))
-        log_y = logits.log_softmax(1)
-        event = (products[:, -1] + cues @ self.event_prior)[:, None]
-        event = event.masked_fill(cues[:, CUES["candidate"], None] == 0, IMPOSSIBLE)
-        rest = log_y[:, :1]
+        log_y = (products[:, :-1] + pad(prior, (1, 0))).log_softmax(1)
+        event, rest = (products[:, -1] + self.event_prior.of_cues(cues))[:, None], log_y[:, :1]
         return torch.cat([rest + logsigmoid(-event), log_y[:, 1:], rest + logsigmoid(event)], dim=1)
+
+    def loss(self, inputs: Inputs, batch: Targets) -> Tensor:
+        """L_c for each labelled token."""
+        return cross_entropy(self.classes(inputs), batch.allowed) + self._event_loss(inputs, batch)
+
+    def _event_loss(self, inputs: Inputs, batch: Targets) -> Tensor:
+        """Seen mentions show what this project takes for an event. Unmarked words may be events
+        of other types, and so keep their prior."""
+        prior, is_candidate = self.event_prior(inputs), inputs.cues[:, CUES["candidate"]]
+        seen = batch.marked & ~batch.allowed[:, UNSEEN]
+        unmarked = batch.allowed[:, NONE] & batch.allowed[:, UNSEEN]
+        # In a phrase, *has* and *the* are no events.
+        is_head = torch.where(
+            batch.in_phrase, is_candidate * prior.sigmoid(), prior > IMPOSSIBLE / 2
+        )
+        weights = SEEN_EVENT_WEIGHT * seen * is_head + UNMARKED_EVENT_WEIGHT * unmarked
+        logits, targets = (
+            prior + inputs.vectors @ self.event_direction,
+            prior.sigmoid().maximum(seen),
+        )
+        return weights * binary_cross_entropy_with_logits(logits, targets, reduction="none")
+
+    def penalty(self) -> Tensor:
+        """Gaussian priors on what labels move."""
+        precisions = [
+            (self.seen_codes, self.settings.code_decay),
+            (self.event_direction, 1),
+            (self.type_bias, 1),
+            (self.shared_bias, 0.2),
+            (self.cue_weights, 1),
+            (self.match_weight, 10),
+            (self.f_c.change, 30),
+        ]
+        return torch.stack([0.5 * p * values.square().sum() for values, p in precisions]).sum()

@@ -12,8 +12,8 @@ from torch.nn.functional import normalize
 
 from eventscout.data.corpus import NEW_TYPE, Document
 from eventscout.features.space import Vectors
-from eventscout.features.table import TokenTable
-from eventscout.triggers.ssvqvae import NONE, UNSEEN
+from eventscout.features.table import CUES, TokenTable
+from eventscout.triggers.network import NONE, UNSEEN, Inputs, Tokens
 
 PLAUSIBLE = 0.3
 """The cosine with a type's mean mention from which an unmarked word may well be of that type."""
@@ -43,12 +43,23 @@ class Targets:
     weight: Tensor
     marked: Tensor
     """Whether the row lies in a labelled mention, of a seen type or of `New type`."""
+    in_phrase: Tensor
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getitem__(self, chosen: Tensor) -> "Targets":
         return Targets(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
+    def __add__(self, other: "Targets") -> "Targets":
+        names = (field.name for field in fields(self))
+        return Targets(*(torch.cat([getattr(self, n), getattr(other, n)]) for n in names))
+
+    def inputs(self, tokens: Tokens, vectors: Tensor | None = None) -> Inputs:
+        """A person may mark an unseen event anywhere, whatever the lexicon says."""
+        inputs = tokens.inputs(self.rows, vectors)
+        inputs.cues[self.marked & self.allowed[:, UNSEEN], CUES["candidate"]] = 1
+        return inputs
 
 
 def positives_in(
@@ -63,7 +74,9 @@ def positives_in(
     ]
 
 
-def targets_in(documents: Sequence[Document], vectors: Vectors, types: Sequence[str]) -> Targets:
+def targets_in(
+    documents: Sequence[Document], vectors: Vectors, types: Sequence[str], *, thinned: bool = True
+) -> Targets:
     """`documents` are the texts of the table, in order.
 
     An unmarked word may be "none", an unseen type, or any type that its text is not complete for.
@@ -105,7 +118,7 @@ def targets_in(documents: Sequence[Document], vectors: Vectors, types: Sequence[
         for span in (*document.disputed, *unknown):
             weight[list(table.rows(text, span))] = 0
 
-    marked = torch.zeros(len(table), dtype=torch.bool)
+    marked, in_phrase = torch.zeros(2, len(table), dtype=torch.bool)
     for positive in positives:
         own = slice(positive.rows.start, positive.rows.stop)
         if not marked[own].any():
@@ -113,9 +126,11 @@ def targets_in(documents: Sequence[Document], vectors: Vectors, types: Sequence[
             if positive.column == UNSEEN:
                 allowed[own, 1:UNSEEN] = ~complete[text_of[own]]
         allowed[own, positive.column], marked[own] = True, True
+        in_phrase[own] = len(positive.rows) > 1
         weight[own] = torch.where(weight[own] > 1, weight[own], positive.weight)
-    everything = Targets(torch.arange(len(table)), allowed, weight, marked)
-    return _thin_common_words(everything[(weight > 0) & ~allowed.all(1)], table)
+    everything = Targets(torch.arange(len(table)), allowed, weight, marked, in_phrase)
+    taught = everything[(weight > 0) & ~allowed.all(1)]
+    return _thin_common_words(taught, table) if thinned else taught
 
 
 def _columns(types: Sequence[str]) -> dict[str, int]:

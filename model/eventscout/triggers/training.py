@@ -1,11 +1,11 @@
-"""Fitting a trigger detector: the seen types by cross-validation, and then the whole objective."""
+"""Fitting a trigger detector: by cross-validation, and then on every label."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 
 import torch
-from torch import Tensor
 from torch.nn.functional import normalize
 
 from eventscout.data.corpus import Document
@@ -20,18 +20,23 @@ from eventscout.hooks import Progress
 from eventscout.priors import Priors
 from eventscout.settings import Settings
 from eventscout.triggers.calibration import Fold, calibrate, expected_reliability
-from eventscout.triggers.detector import Tokens, TriggerDetector
+from eventscout.triggers.detector import TriggerDetector
 from eventscout.triggers.joiner import Gaps, Joiner
 from eventscout.triggers.memory import Memory
-from eventscout.triggers.optimise import Objective, optimise
-from eventscout.triggers.ssvqvae import SSVQVAE, UNSEEN
+from eventscout.triggers.network import UNSEEN, Network, Tokens
+from eventscout.triggers.optimise import optimise
+from eventscout.triggers.paper import PaperSSVQVAE
+from eventscout.triggers.paper_training import optimise_paper, start_paper
+from eventscout.triggers.ssvqvae import SSVQVAE
 from eventscout.triggers.targets import Positive, positives_in, targets_in
+
+FINISHING_SHARE = 0.7
 
 
 @dataclass
 class Validation:
     detector: TriggerDetector
-    """It knows nothing of the held-out fold, and has no unseen codes."""
+    """It knows nothing of the held-out fold."""
     folds: list[Fold]
 
 
@@ -64,7 +69,7 @@ class TriggerTrainer:
                 continue
             hidden = {document.text for document in held}
             visible = [Document(text=d.text) if d.text in hidden else d for d in self.documents]
-            own = self._fit_seen_types(visible, progress)
+            own = self._fit(visible, progress)
             vectors = self.featuriser([document.text for document in held])
             folds.append(Fold(held, own.candidates(vectors, own.score(own.tokens(vectors)))))
             detector = detector or own
@@ -91,60 +96,52 @@ class TriggerTrainer:
                     pairs += (pair for pair in own if pair[0].text in hidden)
         return pairs
 
-    def finish(
-        self, validation: Validation, starts: Tensor, unlabelled: Tensor, progress: Progress
-    ) -> TriggerDetector:
-        """Go on from the validation model with every label, with unseen codes that begin at
-        `starts`, and with the `unlabelled` rows."""
-        vectors, old = self.tokens.vectors, validation.detector.network
-        positives = positives_in(self.documents, vectors.table, self.types)
-        network = self._network(len(starts))
-        with torch.no_grad():
-            grown = {
-                "unseen_codes": old.embed(starts),
-                "autoencoder.from_code": torch.cat([self._seen_means(positives)[0], starts]),
-            }
-            network.load_state_dict(old.state_dict() | grown)
+    def finish(self, validation: Validation, progress: Progress) -> TriggerDetector:
+        """Go on from the validation model, with every label."""
+        vectors, network = self.tokens.vectors, deepcopy(validation.detector.network)
         targets = targets_in(self.documents, vectors, self.types)
-        if len(targets) or len(starts):
-            optimise(
-                Objective(network, vectors, self.tokens.inputs, targets, unlabelled),
-                progress,
-                whole=True,
-            )
-        detector = self._detector(network, positives)
+        if isinstance(network, PaperSSVQVAE):
+            optimise_paper(network, self.tokens, targets, progress, share=FINISHING_SHARE)
+        elif isinstance(network, SSVQVAE):
+            optimise(network, self.tokens, targets, progress, share=FINISHING_SHARE)
+        detector = self._detector(network, positives_in(self.documents, vectors.table, self.types))
         prior = expected_reliability(self.priors, _mentions(self.documents))
         detector.calibration = calibrate(validation.folds, prior)
         detector.memory = self._remember(detector)
         return detector
 
-    def _fit_seen_types(self, documents: Sequence[Document], progress: Progress) -> TriggerDetector:
-        vectors, network = self.tokens.vectors, self._network(0)
+    def _fit(self, documents: Sequence[Document], progress: Progress) -> TriggerDetector:
+        vectors, settings = self.tokens.vectors, self.settings
         positives = positives_in(documents, vectors.table, self.types)
-        with torch.no_grad():  # For a promoted type, its mean mention is its cluster's centre.
-            means, present = self._seen_means(positives)
-            network.seen_codes[present] = network.f_c(means[present])
         targets = targets_in(documents, vectors, self.types)
-        if len(targets):
-            optimise(
-                Objective(network, vectors, self.tokens.inputs, targets, targets.rows[:0]),
-                progress,
-                whole=False,
-            )
+        if settings.paper:
+            published = start_paper(self.tokens, targets, settings.paper, settings.unseen_codes)
+            optimise_paper(published, self.tokens, targets, progress)
+            return self._detector(published, positives)
+        network = self._start(positives)
+        optimise(network, self.tokens, targets, progress)
         return self._detector(network, positives)
 
-    def _network(self, unseen: int) -> SSVQVAE:
+    @torch.no_grad()
+    def _start(self, positives: Sequence[Positive]) -> SSVQVAE:
         width = self.featuriser.space.width
-        network = SSVQVAE(width=width, seen=len(self.types), unseen=unseen, settings=self.settings)
+        network = SSVQVAE(width=width, seen=len(self.types), unseen=0, settings=self.settings)
         network.cue_prior = torch.tensor([self.priors.seen_cues.get(cue, 0.0) for cue in CUES])
-        network.event_prior = torch.tensor([self.priors.event_cues.get(cue, 0.0) for cue in CUES])
+        network.event_prior.cues = torch.tensor([self.priors.event_cues.get(c, 0.0) for c in CUES])
+        if pretrained := self.featuriser.encoder.pretrained("eventness"):
+            network.event_prior.load_state_dict(pretrained)
+        # For a promoted type, its mean mention is its cluster's centre.
+        seen = [own for own in positives if own.column != UNSEEN]
+        columns = torch.tensor([own.column for own in seen], dtype=torch.long)
+        vectors = self.tokens.vectors.of_mentions([own.rows for own in seen])
+        network.seen_codes[:] = group_means(vectors, columns, len(self.types) + 1)
         return network
 
-    def _detector(self, network: SSVQVAE, positives: Sequence[Positive]) -> TriggerDetector:
+    def _detector(self, network: Network, positives: Sequence[Positive]) -> TriggerDetector:
         vectors = self.tokens.vectors
         joiner = Joiner(self.featuriser.space.width, self.matcher.phrases)
         joiner.fit([joiner.gaps(vectors, [own.rows for own in positives]), self._example_gaps])
-        detector = TriggerDetector(self.matcher, network, joiner)
+        detector = TriggerDetector(self.matcher, network, joiner, self.settings)
         seen = [own for own in positives if own.column != UNSEEN]
         sentences = vectors.table.sentence_of[[own.rows.start for own in seen]]
         columns = torch.tensor([own.column - 1 for own in seen], dtype=torch.long)
@@ -160,12 +157,6 @@ class TriggerTrainer:
         vectors = self.featuriser([document.text for document in examples])
         triggers = [own.rows for own in positives_in(examples, vectors.table, self.types)]
         return Joiner(self.featuriser.space.width, self.matcher.phrases).gaps(vectors, triggers)
-
-    def _seen_means(self, positives: Sequence[Positive]) -> tuple[Tensor, Tensor]:
-        seen = [own for own in positives if own.column != UNSEEN]
-        columns = torch.tensor([own.column for own in seen], dtype=torch.long)
-        vectors = self.tokens.vectors.of_mentions([own.rows for own in seen])
-        return group_means(vectors, columns, len(self.types) + 1), columns.unique()
 
     def _remember(self, detector: TriggerDetector) -> Memory:
         labelled = [
