@@ -105,7 +105,7 @@ class Settings:
 class Tuning:
     """How an encoder is fine-tuned."""
 
-    epochs: int = 5
+    epochs: int = 4
     learning_rate: float = 2e-4
     """For an encoder 384 wide. A wider one takes less, in proportion."""
     head_rate: float = 2e-3
