@@ -124,7 +124,7 @@ def test_a_fine_tune_runs_beside_quick_rounds_and_is_used_only_if_it_wins(cluste
     assert (cluster.settle(project), bool(tuning()["running"])) == (2, True)
 
     last = eventually(lambda: not tuning()["running"] and tuning()["last"], 300)
-    with_it, without = map(float, re.findall(r"(\d+\.\d) with", last["outcome"]))
+    without, with_it = map(float, re.search(r"from (\S+) to (\S+)\. It", last["outcome"]).groups())
     won, backend = "rounds now build on it" in last["outcome"], Backend(cluster.settings)
     assert with_it >= without if won else with_it <= without
     assert cluster.settle(project) == 2 + won

@@ -11,7 +11,7 @@ from eventscout.data.metrics import Counts
 from eventscout.data.schema import EventType, Schema
 from eventscout.errors import EventscoutError
 from eventscout.settings import DEFAULT_ENCODER, MULTILINGUAL_ENCODER, PRESETS, Preset, Tuning
-from eventscout.training.finetune import Contest
+from eventscout.training.contest import Contest
 from ls_backend.backend import Backend
 from ls_backend.demo.corpus import built_in, fully_labelled
 from ls_backend.export import export
@@ -105,9 +105,8 @@ def test_rounds_build_on_a_fine_tuned_encoder_only_if_it_wins(
 ):
     """The contest is fixed, since a random encoder's would be a toss-up."""
     monkeypatch.setitem(PRESETS, "default", Preset(tuning=Tuning(epochs=1)))
-    monkeypatch.setattr(
-        Contest, "between", lambda *_: Contest(Counts(50 + gain, 99, 99), Counts(50, 99, 99))
-    )
+    contest = Contest((Counts(50 + gain, 99, 99), Counts(50, 99, 99)), None, 1)
+    monkeypatch.setattr(tuning, "challenge", lambda *_: (None, contest))
     backend.settings.eventscout_finetune_every = 200
     backend.studio = StandIn(fully_labelled()[:240])
     run(backend)

@@ -21,7 +21,7 @@ TEXT = f"They fled {HOSTILE}"
 PAGES = "/workbench/1/"
 
 
-def publish(workspace, number, tasks):
+def publish(workspace, number, tasks, **fields):
     cluster = {
         "id": 7,
         "name": HOSTILE,
@@ -30,6 +30,7 @@ def publish(workspace, number, tasks):
         "examples": [],
         "score": 1,
         "codes": {},
+        **fields,
     }
     mentions = [Mention(task, 5, 9, "fled", "flee", "New type", 7, 0.9, 1 / task) for task in tasks]
     findings = [
@@ -207,3 +208,11 @@ def test_what_is_not_there_gets_a_page_that_says_why(client):
         answer = client.get(path)
         assert (answer.status_code, answer.mimetype) == (404, "text/html")
         assert words in answer.text
+
+
+def test_more_of_a_type_is_offered_as_that_first(client, workspace):
+    publish(workspace, 2, range(1, 43), more_of="Attack")
+    listing, page = (client.get(PAGES + path).text for path in ("", "clusters/7"))
+    assert listing.index("42 more mentions of Attack?") < listing.index("Proposed types")
+    assert re.search(r'value="type:Attack"\s+selected', page)
+    assert page.index('value="merge"') < page.index('value="promote"')
