@@ -82,6 +82,12 @@ def _from_table(rows: list[Record]) -> Iterator[Record]:
         keys, rows = ["name", *keys[1:]], rows[1:]
     else:
         keys = ["name", "definition"]
+        defined = [any(map(str.strip, row.content[1:])) for row in rows]
+        if any(defined) and not defined[0]:
+            raise EventscoutError(
+                f"{rows[0].place}: this row has no definition, and may be a title: remove it, or "
+                "put a row with the words name and definition above it."
+            )
     for place, number, cells in rows:
         if "definition" in map(_key, cells[1:]):
             raise EventscoutError(f"{place}: this row names the columns: remove those above it.")

@@ -128,3 +128,9 @@ def test_a_label_is_as_old_as_it_says(workspace):
     assert record_types(workspace) == {"Attack": 0, "Death": 0, "Ransom": 1234}
     workspace.update(label_config=with_schema(xml, Schema.of(["Leak"]), 0))
     assert record_types(workspace)["Leak"] == 0
+
+
+def test_a_title_above_a_table_with_no_header_is_not_taken_for_a_type(tmp_path):
+    (tmp_path / "a.tsv").write_text("Our types\nAttack\tSomebody uses force.\n")
+    with pytest.raises(EventscoutError, match=r"line 1: .* may be a title"):
+        read_schema(tmp_path / "a.tsv")
