@@ -12,7 +12,7 @@ from eventscout.data.corpus import NEW_TYPE
 from eventscout.data.formats.fields import field_key
 from eventscout.data.formats.source import Record, lines_of, read_text
 from eventscout.data.names import name_key
-from eventscout.data.schema import EventType, Schema
+from eventscout.data.schema import EventType, Role, Schema
 from eventscout.errors import EventscoutError, problem_in
 from ls_backend.files.read import ending_of, parse_json
 from ls_backend.files.tables import rows_of
@@ -39,7 +39,7 @@ def read_schema(path: Path) -> Schema:
     types: dict[str, EventType] = {}
     for place, _, fields in records:
         try:
-            own = EventType.model_validate(fields)
+            own = EventType.model_validate(fields | Role.model_validate(fields).model_dump())
         except ValidationError as error:
             raise EventscoutError(f"{place}: {problem_in(error)}.") from None
         first = types.setdefault(name_key(own.name), own)
@@ -82,12 +82,7 @@ def _from_table(rows: list[Record]) -> Iterator[Record]:
         keys, rows = ["name", *keys[1:]], rows[1:]
     else:
         keys = ["name", "definition"]
-        defined = [any(map(str.strip, row.content[1:])) for row in rows]
-        if any(defined) and not defined[0]:
-            raise EventscoutError(
-                f"{rows[0].place}: this row has no definition, and may be a title: remove it, or "
-                "put a row with the words name and definition above it."
-            )
+        _refuse_title(rows)
     for place, number, cells in rows:
         if "definition" in map(_key, cells[1:]):
             raise EventscoutError(f"{place}: this row names the columns: remove those above it.")
@@ -104,6 +99,17 @@ def _from_table(rows: list[Record]) -> Iterator[Record]:
             elif key:
                 fields.setdefault(key, cell)
         yield Record(place, number, fields)
+
+
+def _refuse_title(rows: list[Record]) -> None:
+    """Under a first row with no separator, the others are not even cut into cells."""
+    defined = [any(cells[1:]) or bool(re.search("[\t,;|]", cells[0])) for _, _, cells in rows]
+    has_header = any("definition" in map(_key, row.content[1:]) for row in rows)
+    if any(defined) and not defined[0] and not has_header:
+        raise EventscoutError(
+            f"{rows[0].place}: this row has no definition, and may be a title: remove it, or put "
+            "a row with the words name and definition above it."
+        )
 
 
 def _key(name: str) -> str:

@@ -122,11 +122,14 @@ def _induced(task: Task, document: Document, prediction: Prediction) -> Iterator
     """Mentions that nobody has settled. One that a person placed is in their chosen cluster."""
     settled = [e for e in document.events or () if e.type != NEW_TYPE and e.is_confirmed]
     deleted = [rejection for rejection in document.rejected if rejection.type == NEW_TYPE]
-    placed = {(pin.start, pin.end): pin.cluster for pin in document.pinned}
-    for mention in prediction.induced:
+    found = {(mention.start, mention.end): mention for mention in prediction.induced}
+    for pin in document.pinned:  # It stays there even if the model sees no event in it now.
+        missed = _mention(task, Event(type=NEW_TYPE, start=pin.start, end=pin.end))
+        own = found.get((pin.start, pin.end), missed)
+        found[pin.start, pin.end] = own._replace(cluster=pin.cluster)
+    for mention in found.values():
         if not any(map(mention.span.overlaps, (*settled, *deleted))):
-            cluster = placed.get((mention.start, mention.end), mention.cluster)
-            yield mention._replace(document=task.id, cluster=cluster)
+            yield mention._replace(document=task.id)
 
 
 def _treatment(snapshot: Snapshot, config: Config) -> dict[str, object]:

@@ -87,9 +87,9 @@ def _role_label(xml: str, name: str) -> tuple[str, str] | None:
 
 def _type_of(name: str, attributes: Mapping[str, str]) -> EventType:
     try:
-        described = EventType.model_validate(
+        return EventType.model_validate(
             {
-                "name": "type",
+                "name": name,
                 "definition": attributes.get("hint", "")[:LONGEST_DESCRIPTION],
                 **{key: _read(attributes.get(key, "")) for key in ("examples", "roles")},
             }
@@ -98,8 +98,6 @@ def _type_of(name: str, attributes: Mapping[str, str]) -> EventType:
         raise EventscoutError(
             f"Mend the label {name!r} in the labelling config: {problem_in(error)}."
         ) from None
-    # The name must stay just as results spell it.
-    return described.model_copy(update={"name": name})
 
 
 def _written(values: list[object]) -> str:

@@ -18,7 +18,7 @@ SCHEMA = {
 def test_a_schema_gives_buttons_hints_and_pre_labels_before_any_label(stack, annotator, tmp_path):
     (tmp_path / "schema.json").write_text(json.dumps({"types": [SCHEMA]}))
     text = "The bank's customers were phished with a fake email."
-    project = stack.new_project(config_for([]), [{"text": text}])
+    project = stack.new_project(config_for(["Attack"]), [{"text": text}])
     for _ in range(2):
         assert stack.run("connect", project, "--labels", tmp_path / "schema.json").returncode == 0
     stack.settle(project, failures=True)
@@ -29,5 +29,5 @@ def test_a_schema_gives_buttons_hints_and_pre_labels_before_any_label(stack, ann
     for label, hint in {"Phishing": DEFINITION, "Victim": "Who is tricked."}.items():
         annotator.page.locator(".lsf-label__text").get_by_text(label, exact=True).hover()
         expect(annotator.page.get_by_text(hint)).to_be_visible(timeout=10_000)
-    (exported,) = json.loads(stack.run("export", project, "--format", "schema").stdout)["types"]
+    *_, exported = json.loads(stack.run("export", project, "--format", "schema").stdout)["types"]
     assert SCHEMA.items() <= exported.items()

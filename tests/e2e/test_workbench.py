@@ -116,7 +116,7 @@ def test_merge_split_dismiss_and_undo(lead, offered):
     lead.open_cluster("Protest")
     lead.merge_into("Attack")
     lead.confirm("Merge")
-    lead.open_cluster("Evacuate")
+    lead.open_cluster("Evacuation")
     lead.merge_into("Rescue (")
     lead.confirm("Merge")
     lead.open_cluster("Buy")
@@ -125,7 +125,7 @@ def test_merge_split_dismiss_and_undo(lead, offered):
     assert offered("protested") == ("Attack", None)
     assert offered("evacuated") == offered("rescued")
     assert offered("bought") is None
-    assert not {"Buy", "Evacuate"} & set(lead.clusters())
+    assert not {"Buy", "Evacuation"} & set(lead.clusters())
 
     lead.open_cluster("Rescue")
     lead.untick_trigger("evacuate")

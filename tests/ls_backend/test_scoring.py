@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from eventscout.data.corpus import Document
+from eventscout.data.corpus import Document, Pin
 from eventscout.data.schema import Schema
 from eventscout.features.batch import Prediction
 from eventscout.triggers.calibration import Calibration
@@ -98,3 +98,12 @@ def test_a_promoted_type_comes_up_next_until_annotators_have_tried_it(
     )
     order = score(predicting(*predictions), snapshot, workspace.config, lambda *_: None).order
     assert (order[0] == 3, sorted(order)) == (comes_first, [1, 2, 3])
+
+
+def test_a_mention_that_a_person_placed_stays_though_the_model_misses_it(workspace):
+    document = Document(text=MODEL.text, pinned=[Pin(start=5, end=9, cluster=7)])
+    snapshot = Snapshot([Task(id=1, text=MODEL.text)], [document], Schema(), ("en",), {}, "")
+    (mention,) = score(
+        predicting(Prediction()), snapshot, workspace.config, lambda *_: None
+    ).contents.mentions
+    assert (mention.document, mention.trigger, mention.cluster) == (1, "shot", 7)

@@ -215,4 +215,4 @@ def test_more_of_a_type_is_offered_as_that_first(client, workspace):
     listing, page = (client.get(PAGES + path).text for path in ("", "clusters/7"))
     assert listing.index("42 more mentions of Attack?") < listing.index("Proposed types")
     assert re.search(r'value="type:Attack"\s+selected', page)
-    assert page.index('value="merge"') < page.index('value="promote"')
+    assert 'class="primary" name="do" value="merge"' in page

@@ -201,6 +201,12 @@ def test_a_saved_model_predicts_the_same(demo_pipeline, encoder, tmp_path):
     assert list(loaded.analyse(texts)) == list(demo_pipeline.analyse(texts))
 
 
+def test_a_type_keeps_its_spelling_in_a_model_folder(tiny_encoder, tmp_path):
+    names = ["Air  strike", "Attack ", "A\xa0b"]
+    save_pipeline(train(built_in()[:3], tiny_encoder, schema=Schema.of(names)).pipeline, tmp_path)
+    assert load_pipeline(tmp_path, lambda *_: tiny_encoder).types == names
+
+
 def test_saving_never_overwrites_other_files(demo_pipeline, tmp_path):
     (tmp_path / "notes.txt").touch()
     with pytest.raises(EventscoutError, match="choose a new folder"):

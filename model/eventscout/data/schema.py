@@ -46,6 +46,8 @@ class Role(BaseModel):
 
 
 class EventType(Role):
+    name: str
+    """Just as labels spell it, whatever its spaces."""
     examples: Annotated[tuple[Line, ...], BeforeValidator(_listed)] = ()
     """Brackets mark an example's trigger. One with none is a trigger phrase by itself."""
     roles: Annotated[
