@@ -12,7 +12,7 @@ from eventscout.data.corpus import Document
 from eventscout.data.metrics import evaluate
 from eventscout.data.schema import Schema
 from eventscout.features.encoder import Encoder
-from eventscout.settings import Tuning
+from eventscout.settings import PRESETS, Tuning
 from eventscout.training.contest import challenge
 from eventscout.training.finetune import encoder_to_tune, finetune
 from eventscout.training.round import train
@@ -50,8 +50,11 @@ def main() -> None:
     parser.add_argument("--sizes", nargs="+", default=["all"])
     parser.add_argument("--start", help="the encoder to tune; by default, the worker's choice")
     parser.add_argument("--tuning", action="append", default=[], metavar="NAME=NUMBER")
+    parser.add_argument("--preset", choices=PRESETS, default="default")
     bench, rows = start(parser), []
-    tuning = Tuning(**changes_in(bench.options.tuning))
+    preset = PRESETS[bench.options.preset]
+    bench.settings = replace(preset.settings, **changes_in(bench.options.set))
+    tuning = replace(preset.tuning, **changes_in(bench.options.tuning))
     for size in (len(bench.train) if size == "all" else int(size) for size in bench.options.sizes):
         *figures, won = zip(
             *(measure(bench, size, seed, tuning) for seed in bench.seeds), strict=True

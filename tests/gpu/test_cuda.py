@@ -35,6 +35,14 @@ def test_a_cpu_server_gets_the_vectors_that_a_gpu_worker_trained_on(monkeypatch)
     assert (one * other).sum(-1).min() > 0.9999
 
 
+def test_the_papers_network_is_tuned_on_the_device(tmp_path):
+    options = {"schema": Schema.of(TYPES), "settings": Settings.published(), "scratch": tmp_path}
+    folder = finetune(DOCUMENTS[:100], DEFAULT_ENCODER, tuning=Tuning(epochs=1), **options)
+    tuned = Encoder(str(folder))
+    assert tuned.fingerprint != Encoder(DEFAULT_ENCODER).fingerprint
+    assert all(weights.isfinite().all() for weights in tuned.layers.parameters())
+
+
 @pytest.mark.parametrize("bfloat16", [True, False])
 def test_fine_tuning_in_mixed_precision_resumes_and_learns(tmp_path, monkeypatch, bfloat16):
     def stop(stage, done, total):
