@@ -14,8 +14,8 @@ from ls_backend.studio.client import Studio
 from ls_backend.studio.config_edits import COLOURS, with_new_type
 from ls_backend.studio.schema import with_schema
 
-IN_REACH = "position: sticky; top: 0; z-index: 9; background: var(--color-neutral-background)"
-"""The buttons stay on the screen while a long text scrolls."""
+IN_REACH = "position: sticky; top: 0; z-index: 101; background: var(--color-neutral-background)"
+"""The buttons stay on the screen, and above the arrows, while a long text scrolls."""
 
 
 def config_for(types: Sequence[str]) -> str:

@@ -21,11 +21,11 @@ class Expansion:
     """How alike two words must be for labels to cross between them. Above 1, none do."""
     kinship_allowance: float = 0.35
     kinship_power: float = 0.3
-    stranger_odds: float = 1.3
+    stranger_odds: float = 1.8
     """In log odds: what another verb gains if the pool lacks the seed's own, and loses if not."""
-    event_weight: float = 1.0
-    name_weight: float = 0.25
-    trigger_bias: float = -0.27
+    event_weight: float = 1.2
+    name_weight: float = 0.5
+    trigger_bias: float = -0.15
     settle_globally: bool = True
 
     # Roles.
