@@ -27,7 +27,7 @@ from eventscout.projection.aligner import fit_aligner
 from eventscout.roles.training import fit_roles
 from eventscout.settings import Settings
 from eventscout.training.induction import induce
-from eventscout.triggers.network import Tokens
+from eventscout.triggers.detector import TokenScores
 from eventscout.triggers.training import TriggerTrainer
 
 LEAST_BESIDE_ALIGNMENT = 0.85
@@ -89,7 +89,7 @@ def train(
             dismissed=dismissed,
         )
         pipeline = Pipeline(featuriser, triggers, Inducer(triggers.network, clusters, settings))
-        _choose_shown(pipeline, trainer.tokens, documents, found, dismissed)
+        _choose_shown(pipeline, vectors, scores, documents, found, dismissed)
 
         pipeline.aligner = fit_aligner(documents, vectors, schema.names, encoder.cache)
         pipeline.roles = fit_roles(
@@ -147,13 +147,15 @@ def reviewed(document: Document) -> Document:
 
 def _choose_shown(
     pipeline: Pipeline,
-    tokens: Tokens,
+    vectors: Vectors,
+    scores: TokenScores,
     documents: Sequence[Document],
     found: Sequence[Found],
     dismissed: Collection[int],
 ) -> None:
-    batch = Batch(tokens.vectors, for_annotators=True, in_full=True)
-    pipeline.find_triggers(batch)
+    batch = Batch(vectors, for_annotators=True, in_full=True)
+    pipeline.triggers.decode(batch, scores)
+    pipeline.induction(batch)
     pool = [n for n, document in enumerate(documents) if not document.is_annotated] or range(
         len(documents)
     )

@@ -89,8 +89,10 @@ class TriggerDetector(nn.Module):
         return config, self.state_dict() | {"memory": self.memory.contexts}
 
     def forward(self, batch: Batch) -> None:
-        scores, predictions = self.score(self.tokens(batch.vectors)), batch.predictions
-        candidates = self.candidates(batch.vectors, scores)
+        self.decode(batch, self.score(self.tokens(batch.vectors)))
+
+    def decode(self, batch: Batch, scores: TokenScores) -> None:
+        predictions, candidates = batch.predictions, self.candidates(batch.vectors, scores)
         for text, event in self.calibration.events(candidates, for_annotators=batch.for_annotators):
             predictions[text].events.append(event)
             predictions[text].uncorrected.append(event)
