@@ -32,10 +32,12 @@ def judge(workspace: Workspace, snapshot: Snapshot, trained: Trained) -> Judgeme
         return Judgement(figures)
     if workspace.project.held == snapshot.schema.names:
         return Judgement(figures, f"Round {workspace.project.published} is held after a rollback.")
+    if (previous := _validation_model(workspace, snapshot)) is None:
+        return Judgement(figures)
     held_out = [document for document, _ in trained.held_out]
-    new, previous = _predict(trained.validation, held_out), _validation_model(workspace, snapshot)
+    new = _predict(trained.validation, held_out)
     report = evaluate(new)
-    if previous is None or report.classification.gold < FEWEST_HELD_OUT:
+    if report.classification.gold < FEWEST_HELD_OUT:
         return Judgement(figures)
     old = _predict(previous, held_out)
     if not is_clearly_worse(new, old):

@@ -35,10 +35,11 @@ def unseen_mentions(
     return _with_pins(found, table, documents)
 
 
-def training_sample(found: Sequence[Found]) -> list[Found]:
-    live = [(mention, rows) for mention, rows in found if mention.verdict != "deleted"]
+def training_sample(found: Sequence[Found]) -> list[int]:
+    """The indices of those that the codes are fitted to."""
+    live = [index for index, (mention, _) in enumerate(found) if mention.verdict != "deleted"]
     step = len(live) // MOST_MENTIONS + 1
-    return [own for at, own in enumerate(live) if at % step == 0 or own[0].cluster]
+    return [index for at, index in enumerate(live) if at % step == 0 or found[index][0].cluster]
 
 
 def fit_codes(

@@ -25,16 +25,17 @@ class Head(nn.Module):
     weights: Tensor
     """[rows]: zero where a token teaches nothing."""
 
-    def hold(self, **tensors: Tensor) -> None:
-        for name, values in tensors.items():
-            self.register_buffer(name, values, persistent=False)
-
-    def hold_targets(self, targets: Targets, rows: int) -> None:
+    def __init__(self, targets: Targets, rows: int) -> None:
+        super().__init__()
         allowed = targets.allowed.new_ones(rows, targets.allowed.shape[1])
         allowed[targets.rows] = targets.allowed
         self.hold(
             allowed=allowed, weights=torch.zeros(rows).index_put((targets.rows,), targets.weight)
         )
+
+    def hold(self, **tensors: Tensor) -> None:
+        for name, values in tensors.items():
+            self.register_buffer(name, values, persistent=False)
 
 
 class Tagger(Head):
@@ -50,10 +51,9 @@ class Tagger(Head):
     def __init__(
         self, documents: Sequence[Document], vectors: Vectors, types: Sequence[str], width: int
     ) -> None:
-        super().__init__()
         table, targets = vectors.table, targets_in(documents, vectors, types, thinned=False)
         targets.weight *= torch.where(targets.marked, TRIGGER_WEIGHT, 1)
-        self.hold_targets(targets, len(table))
+        super().__init__(targets, len(table))
         begins, continues = torch.zeros(2, len(table), 1, dtype=torch.bool)
         for own in positives_in(documents, table, types):
             begins[own.rows.start], continues[own.rows.start + 1 : own.rows.stop] = True, True
@@ -99,12 +99,11 @@ class PaperHead(Head):
     def __init__(
         self, documents: Sequence[Document], vectors: Vectors, types: Sequence[str], paper: Paper
     ) -> None:
-        super().__init__()
         table, targets = vectors.table, targets_in(documents, vectors, types, thinned=False)
+        super().__init__(targets, len(table))
         tokens = Tokens(vectors, torch.zeros(len(table), len(types)))
         self.network = start_paper(tokens, targets, paper, vectors.space.settings.unseen_codes)
         self.space = deepcopy(vectors.space)
-        self.hold_targets(targets, len(table))
         self.hold(by_lemma=vectors.by_lemma, lemma_of=table.lemma_of, cues=table.cues)
 
     def forward(self, states: Tensor, rows: Tensor) -> Tensor:

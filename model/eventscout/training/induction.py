@@ -32,12 +32,13 @@ def induce(
 ) -> list[Cluster]:
     """`classes` are the detector's probabilities for the rows of `vectors`."""
     network, settings, pinned = detector.network, detector.settings, dict[int, int]()
+    found_vectors = vectors.of_mentions([rows for _, rows in found])
     if isinstance(network, SSVQVAE) and (sample := training_sample(found)):
-        points = network.embed(vectors.of_mentions([rows for _, rows in sample]))
-        network.unseen_codes, pinned = fit_codes(points, [m for m, _ in sample], settings)
+        points = network.embed(found_vectors[sample])
+        network.unseen_codes, pinned = fit_codes(points, [found[n][0] for n in sample], settings)
     if not found or not len(network.unseen_codes):
         return []
-    points, codes, cosines = network.quantise(vectors.of_mentions([rows for _, rows in found]))
+    points, codes, cosines = network.quantise(found_vectors)
     close = cosines >= settings.least_affinity
     found = [own for own, is_close in zip(found, close.tolist(), strict=True) if is_close]
     points, codes, runs = points[close], codes[close], [rows for _, rows in found]
