@@ -58,6 +58,53 @@ def test_different_triggers_of_one_type_are_joined(about_ransom):
     assert place_of(about_ransom, "delete") == place_of(about_ransom, "erase")
 
 
+SENSES = {
+    "fired": (
+        ("The board", "The company", "The owner", "The club", "The bank"),
+        ("its chief executive", "the manager after a scandal", "two senior employees",
+         "the coach on Monday", "a worker for misconduct"),
+        ("Troops", "The army", "Rebels", "Soldiers", "The gunboat"),
+        ("rockets at the base", "shots into the crowd", "a missile across the border",
+         "shells at the village", "two bullets at the convoy"),
+    ),
+    "launched": (
+        ("The startup", "The retailer", "The brand", "The publisher", "The studio"),
+        ("a new phone", "its online shop", "a perfume for men", "a weekly magazine",
+         "a subscription service"),
+        ("The navy", "The militia", "Guerrillas", "The air force", "Insurgents"),
+        ("an offensive in the north", "a raid on the barracks", "air strikes on the port",
+         "an assault at dawn", "an invasion of the island"),
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("verb", SENSES)
+def test_two_senses_of_one_word_are_parted(encoder, verb):
+    senses = [
+        [f"{who} {verb} {what}." for who, what in product(*parts)]
+        for parts in (SENSES[verb][:2], SENSES[verb][2:])
+    ]
+    labelled = lines("{} [hijacked|Hijack] {} last week.")[:12]
+    quoted = [
+        {q.before + q.trigger + q.after for q in cluster.examples}
+        for cluster in clusters(encoder, labelled, [*senses[0], *senses[1]])
+    ]
+    found = [[bool(own & set(sense)) for sense in senses] for own in quoted]
+    assert [True, True] not in found
+    assert [True, False] in found and [False, True] in found
+
+
+def test_a_promotion_raises_the_clusters_that_are_like_it(encoder, about_ransom):
+    promoted = lines("{} [hijacked|Hijack] {} last week.")[:12]
+    promoted += (f"A judge [sentenced|Sentence] {who} to prison." for who in ("her", "him", "us"))
+    found = clusters(encoder, promoted)
+    like, unlike = (
+        found[place_of(found, word)].score / about_ransom[place_of(about_ransom, word)].score
+        for word in ("sue", "encrypt")
+    )
+    assert like > 1.1 * unlike
+
+
 def test_reporting_verbs_rise_for_a_schema_about_speech(encoder, about_ransom):
     found = clusters(encoder, lines("{} [wrote|Writing] a note about {}.")[:12])
     say, encrypt = (

@@ -30,6 +30,7 @@ def build_clusters(
     settings: Settings,
     count: int | None = None,
     pinned: Mapping[int, int] | None = None,
+    apart: Sequence[tuple[int, int]] = (),
 ) -> list[Cluster]:
     """Merge the codes of these mentions into clusters, best first.
 
@@ -46,7 +47,12 @@ def build_clusters(
     least, group_of = -math.inf if count else settings.merge_affinity, list[int]()
     if free.any():
         group_of = group_codes(
-            profiles, free, settings.latent_width, count=count or 1, least_affinity=least
+            profiles,
+            free,
+            settings.latent_width,
+            count=count or 1,
+            least_affinity=least,
+            apart=apart,
         )
     members: dict[tuple[int, int], list[int]] = defaultdict(list)
     for index, code in enumerate(codes.tolist()):

@@ -17,7 +17,7 @@ def nearest_codes(mentions: Tensor, triggers: Sequence[str], count: int) -> Tens
     """Each mention's code, by Lloyd's steps, which minimise L_vq exactly for each side in turn.
 
     Codes start at the commonest triggers, and so are steady between rounds. A very common trigger
-    gets further starts at random mentions, which lets its senses part.
+    gets further starts along the directions in which its mentions differ most, so its senses part.
     """
     points = normalize(mentions, dim=1)
     counts = Counter(triggers)
@@ -29,15 +29,21 @@ def nearest_codes(mentions: Tensor, triggers: Sequence[str], count: int) -> Tens
     ]
     starts = []
     for _, trigger, extra in sorted(claims, reverse=True)[:count]:
-        own = (trigger_of == numbers[trigger]).nonzero()[:, 0]
-        starts.append(
-            points[own[torch.randint(len(own), ())]] if extra else means[numbers[trigger]]
-        )
+        number = numbers[trigger]
+        starts.append(_far_side(points[trigger_of == number], extra) if extra else means[number])
     centres = torch.stack(starts)
     for _ in range(LLOYD_STEPS):
         groups = (points @ normalize(centres, dim=1).T).argmax(1)
         centres = group_means(points, groups, len(centres))
     return groups.unique(return_inverse=True)[1]
+
+
+def _far_side(points: Tensor, component: int) -> Tensor:
+    """The mean of the fewer points on one side of a principal component, counted from one."""
+    centred = points - points.mean(0)
+    places = torch.pca_lowrank(centred, q=component + 2, center=False)[0][:, component - 1]
+    side = places > 0 if (places > 0).sum() <= (places < 0).sum() else places < 0
+    return points[side if side.any() else ~side].mean(0)
 
 
 def honour_pins(

@@ -1,5 +1,7 @@
 """Merging codes into clusters."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -13,6 +15,7 @@ SIZE_POWER, FIT_POWER = 0.3, 0.6
 """A code weighs its size to these powers, in merging and in fitting the autoencoder. At its full
 size, a trigger would be left alone just for being common."""
 LATENT_SHARE = 0.6
+REPELLING = -1e9
 
 
 def group_codes(
@@ -22,6 +25,7 @@ def group_codes(
     *,
     count: int = 1,
     least_affinity: float = -np.inf,
+    apart: Sequence[tuple[int, int]] = (),
 ) -> list[int]:
     """Each code's group. Its latent and its profile say which to merge first, and the profiles
     alone when to stop. A `latent_width` of zero leaves the latents out."""
@@ -30,7 +34,7 @@ def group_codes(
     centred = normalize(profiles - autoencoder.mean)
     latents = normalize(autoencoder.encode(profiles)) * bool(latent_width)
     points = torch.cat([latents * LATENT_SHARE**0.5, centred * (1 - LATENT_SHARE) ** 0.5], dim=1)
-    return merge(points, centred, sizes, count=count, least_affinity=least_affinity)
+    return merge(points, centred, sizes, count=count, least_affinity=least_affinity, apart=apart)
 
 
 def merge(
@@ -40,16 +44,20 @@ def merge(
     *,
     count: int = 1,
     least_affinity: float = -np.inf,
+    apart: Sequence[tuple[int, int]] = (),
 ) -> list[int]:
     """By Ward's method on the sphere of the `points` down to `count`, and then resettled.
 
-    Groups whose `profiles` have a mean cosine below `least_affinity` never merge.
+    Groups whose `profiles` have a mean cosine below `least_affinity` never merge. Given any such
+    limit, nor do those that hold a pair of codes which is `apart`.
     """
     weights = sizes.double().numpy() ** SIZE_POWER
     dots, affinities = (
         (unit @ unit.T).double().numpy() * np.outer(weights, weights)
         for unit in map(normalize, (points, profiles))
     )
+    for one, other in apart:
+        affinities[one, other] = affinities[other, one] = REPELLING
     groups = _ward(dots.copy(), affinities.copy(), weights.copy(), count, least_affinity)
     return _resettle(groups, dots, affinities, weights, least_affinity).tolist()
 

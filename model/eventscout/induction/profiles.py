@@ -1,6 +1,8 @@
 """What codes are compared by: their triggers, the words around those, and their sentences."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import combinations
 
 import torch
 from torch import Tensor
@@ -13,6 +15,7 @@ LAST_LAYER, LEMMA, TOPIC, NEIGHBOURS = 1.2, 0.5, 0.3, 0.5
 REACH = 4
 COMMON = 1e-3
 """A neighbour counts half if it is this share of all tokens."""
+SAME_SENSE, FEWEST_FOR_A_SENSE = 0.5, 5
 
 
 def profile_sums(vectors: Vectors, mentions: Sequence[range], groups: Tensor, count: int) -> Tensor:
@@ -34,6 +37,21 @@ def profile_sums(vectors: Vectors, mentions: Sequence[range], groups: Tensor, co
         ]
         sums.index_add_(0, groups[start : start + BLOCK], normalize(torch.cat(parts, 1)))
     return sums
+
+
+def other_senses(
+    vectors: Vectors, profiles: Tensor, triggers: Sequence[str], codes: Tensor
+) -> list[tuple[int, int]]:
+    """The pairs of codes that have one trigger in unlike senses. Its spelling and its lexicon
+    entry would join them, so they are compared by its contexts and its surroundings alone."""
+    sizes, by_trigger = Counter(codes.tolist()), defaultdict(list)
+    for (trigger, code), count in Counter(zip(triggers, codes.tolist(), strict=True)).items():
+        if count >= max(FEWEST_FOR_A_SENSE, sizes[code] / 2):
+            by_trigger[trigger].append(code)
+    parts = profiles[:, : vectors.table.context.shape[1]], profiles[:, vectors.space.width :]
+    points = torch.cat([normalize(part) for part in parts], 1)
+    pairs = (pair for own in by_trigger.values() for pair in combinations(own, 2))
+    return [(a, b) for a, b in pairs if points[a] @ points[b] / len(parts) < SAME_SENSE]
 
 
 def _neighbours(vectors: Vectors, words: Tensor, firsts: Tensor, lasts: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ from eventscout.data.cluster import Cluster
 from eventscout.data.corpus import Document
 from eventscout.features.space import Vectors, group_means
 from eventscout.induction.clusters import build_clusters, identify
-from eventscout.induction.profiles import profile_sums
+from eventscout.induction.profiles import other_senses, profile_sums
 from eventscout.induction.ranking import rank, traits_of, usual_traits
 from eventscout.induction.training import Found, fit_codes, training_sample
 from eventscout.triggers.detector import TriggerDetector
@@ -44,7 +44,10 @@ def induce(
     points, codes, runs = points[close], codes[close], [rows for _, rows in found]
     profiles = profile_sums(vectors, runs, codes, len(network.unseen_codes))
     mentions, texts = [mention for mention, _ in found], vectors.table.texts
-    clusters = build_clusters(mentions, texts, points, codes, profiles, settings, pinned=pinned)
+    apart = other_senses(vectors, profiles, [mention.trigger for mention in mentions], codes)
+    clusters = build_clusters(
+        mentions, texts, points, codes, profiles, settings, pinned=pinned, apart=apart
+    )
     if not clusters:
         return []
     identify(clusters, known, first_free_id)
