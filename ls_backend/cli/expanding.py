@@ -6,13 +6,13 @@ from typing import Annotated
 import typer
 
 from eventscout.data.corpus import Document
+from eventscout.data.formats.read import read_documents
 from eventscout.errors import EventscoutError
 from eventscout.hooks import StageProgress
 from eventscout.projection.parser import HOW_TO_GET_PARSER, Parser, has_parser
 from eventscout.projection.settings import Expansion
-from ls_backend.cli.display import say, stages
-from ls_backend.cli.options import LabelsTag, TextField
-from ls_backend.files.read import read_documents
+from ls_backend.cli.options import LabelsTag, TextField, open_project
+from ls_backend.display import say, stages
 from ls_backend.settings import load_settings
 
 commands = typer.Typer()
@@ -83,11 +83,10 @@ def _on_files(
 def _on_project(
     project: int, neighbours: int, progress: StageProgress
 ) -> tuple[list[Document], list[Document]]:
-    from ls_backend.backend import Backend
-    from ls_backend.project.workspace import Workspace
-    from ls_backend.rounds.projections import project_labels
-    from ls_backend.rounds.reading import look
+    from ls_backend.services.models import Models
+    from ls_backend.services.projections import project_labels
+    from ls_backend.services.snapshot import look
 
-    workspace = Workspace.connected(Backend(load_settings()), project)
-    snapshot = look(workspace)
-    return snapshot.documents, project_labels(workspace, snapshot, progress, neighbours)
+    (stored, studio), models = open_project(project), Models(load_settings())
+    snapshot = look(stored, studio, models)
+    return snapshot.documents, project_labels(stored, models, snapshot, progress, neighbours)

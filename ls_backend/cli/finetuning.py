@@ -11,7 +11,7 @@ from eventscout.settings import Tuning
 from eventscout.training.contest import challenge
 from eventscout.training.finetune import finetune
 from eventscout.training.round import Trained
-from ls_backend.cli.display import say
+from ls_backend.display import say
 
 
 def finetuned(

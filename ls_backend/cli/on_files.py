@@ -8,10 +8,10 @@ from typing import Annotated
 import typer
 
 from eventscout.data.corpus import NEW_TYPE, Document
+from eventscout.data.formats.read import read_documents
 from eventscout.errors import EventscoutError
-from ls_backend.cli.display import print_table, say, stages, tracked
 from ls_backend.cli.options import AsJson, File, LabelsTag, Model, TextField
-from ls_backend.files.read import read_documents
+from ls_backend.display import print_table, say, stages, tracked
 
 commands = typer.Typer()
 

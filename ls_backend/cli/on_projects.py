@@ -8,12 +8,12 @@ from typing import Annotated, Literal
 
 import typer
 
+from eventscout.data.formats.read import read_documents
+from eventscout.data.formats.schema import read_schema
 from eventscout.data.schema import Schema
 from eventscout.errors import EventscoutError
-from ls_backend.cli.display import say, stages
-from ls_backend.cli.options import File, Labels, LabelsTag, TextField
-from ls_backend.files.read import read_documents
-from ls_backend.files.schema import read_schema
+from ls_backend.cli.options import File, Labels, LabelsTag, TextField, open_project
+from ls_backend.display import say, stages
 from ls_backend.logs import start_logging
 from ls_backend.settings import DEFAULT_PORT, load_settings
 
@@ -84,17 +84,19 @@ def worker(
 
     Example: `REDIS_URL=redis://localhost:6379 eventscout worker --queue finetune`
     """
-    from ls_backend.backend import Backend
-    from ls_backend.jobs.child import keep_child_running
-    from ls_backend.jobs.queue import KINDS
+    from ls_backend.store.database import open_store
+    from ls_backend.store.jobs import KINDS
+    from ls_backend.studio.client import Studio
+    from ls_backend.workers.child import keep_child_running
 
     settings = load_settings()
     if settings.redis_url is None:
         raise EventscoutError("Set REDIS_URL. Without it, `eventscout serve` runs rounds itself.")
     start_logging(settings)
-    _ = Backend(settings).studio  # A wrong setting fails here, in one line.
+    open_store(settings)  # A wrong setting fails here, in one line.
+    Studio(settings).token()
     if check:
-        from ls_backend.jobs.on_redis import Line
+        from ls_backend.workers.on_redis import Line
 
         if all(obstacles := [Line(settings, kind).offer([]) for kind in KINDS]):
             raise EventscoutError(obstacles[0])
@@ -120,7 +122,7 @@ def connect(
 
     Example: `eventscout connect 1 --labels schema.json`
     """
-    from ls_backend.studio.wiring import Wiring
+    from ls_backend.services.wiring import Wiring
 
     schema = read_schema(labels) if labels else None
     wiring = Wiring(load_settings(), project, labels_tag, roles=roles, schema=schema)
@@ -144,7 +146,7 @@ def doctor(project: Project) -> None:
 
     Example: `eventscout doctor 1`
     """
-    from ls_backend.studio.doctor import examine
+    from ls_backend.services.doctor import examine
 
     faults = 0
     for sound, finding in examine(load_settings(), project):
@@ -160,11 +162,10 @@ def undo(project: Project, name: Annotated[str, typer.Argument(help="A promoted 
 
     Example: `eventscout undo 1 Disaster`
     """
-    from ls_backend.backend import Backend
-    from ls_backend.schema.actions import undo_now
+    from ls_backend.services.deciding import undo_promotion
 
     say("Waiting for any running round to end...")
-    print(undo_now(Backend(load_settings()), project, name))
+    print(undo_promotion(*open_project(project), name))
 
 
 @commands.command("import")
@@ -175,7 +176,7 @@ def import_file(
 
     Example: `eventscout import 1 news.csv`
     """
-    from ls_backend.importing.upload import import_documents
+    from ls_backend.services.importing import import_documents
     from ls_backend.studio.client import Studio
 
     documents = read_documents(file, text_field=text_field, labels_tag=labels_tag)
@@ -198,10 +199,10 @@ def export(
 
     Example: `eventscout export 1 --format conll > corpus.conll`
     """
-    from ls_backend import export as exporting
-    from ls_backend.backend import Backend
-    from ls_backend.project.workspace import Workspace
+    from ls_backend.services import export as exporting
 
-    workspace = Workspace.connected(Backend(load_settings()), project)
-    for part in exporting.export(workspace, kind, new_type=new_type):
+    parts, remarks = exporting.export(*open_project(project), kind, new_type=new_type)
+    for part in parts:
         sys.stdout.buffer.write(part.encode())
+    for remark in remarks:
+        say(remark)

@@ -1,11 +1,16 @@
 """The arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ls_backend.files.read import FORMATS
+from eventscout.data.formats.read import FORMATS
+from ls_backend.settings import load_settings
+
+if TYPE_CHECKING:
+    from ls_backend.store.projects import StoredProject
+    from ls_backend.studio.client import Studio
 
 Model = Annotated[Path, typer.Argument(help="A folder written by `train`.")]
 File = Annotated[Path, typer.Argument(help=FORMATS)]
@@ -21,3 +26,15 @@ Labels = Annotated[
         "definitions; or one name a line."
     ),
 ]
+
+
+def open_project(studio_id: int) -> tuple["StoredProject", "Studio"]:
+    """Commands on files need neither, and should not wait for their imports."""
+    from ls_backend.services.projects import connected_project
+    from ls_backend.store.database import open_store
+    from ls_backend.studio.client import Studio
+
+    settings = load_settings()
+    studio = Studio(settings)
+    studio.project(studio_id)  # Its error says more, if Label Studio has no such project.
+    return connected_project(open_store(settings), studio_id), studio

@@ -7,14 +7,14 @@ from typing import Annotated
 import typer
 
 from eventscout.data.corpus import Document, types_in
+from eventscout.data.formats.read import read_documents
+from eventscout.data.formats.schema import read_schema
 from eventscout.data.metrics import FEWEST_HELD_OUT, evaluate
 from eventscout.data.schema import Schema
 from eventscout.errors import EventscoutError
 from eventscout.settings import DEFAULT_ENCODER, PRESETS, PresetName
-from ls_backend.cli.display import say, stages
 from ls_backend.cli.options import Labels, LabelsTag, TextField
-from ls_backend.files.read import read_documents
-from ls_backend.files.schema import read_schema
+from ls_backend.display import say, stages
 
 commands = typer.Typer()
 

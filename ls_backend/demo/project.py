@@ -9,10 +9,10 @@ from xml.sax.saxutils import quoteattr
 from eventscout.data.corpus import NEW_TYPE, Document
 from eventscout.data.names import label_for
 from eventscout.data.schema import Schema
-from ls_backend.importing.upload import import_documents
+from ls_backend.domain.label_config.edits import COLOURS, with_new_type
+from ls_backend.domain.label_config.schema import with_schema
+from ls_backend.services.importing import import_documents
 from ls_backend.studio.client import Studio
-from ls_backend.studio.config_edits import COLOURS, with_new_type
-from ls_backend.studio.schema import with_schema
 
 IN_REACH = "position: sticky; top: 0; z-index: 101; background: var(--color-neutral-background)"
 """The buttons stay on the screen, and above the arrows, while a long text scrolls."""

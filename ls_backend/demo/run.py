@@ -12,14 +12,14 @@ from pydantic import SecretStr
 from eventscout.data.corpus import Document
 from eventscout.data.schema import Schema
 from eventscout.errors import EventscoutError
-from ls_backend.cli.display import say, stages
-from ls_backend.credentials import stored_secret
 from ls_backend.demo import services
 from ls_backend.demo.project import config_for, find_or_create
+from ls_backend.display import say, stages
+from ls_backend.domain.label_config.schema import with_schema
+from ls_backend.services.wiring import Wiring
 from ls_backend.settings import Settings
+from ls_backend.store.secrets import stored_secret
 from ls_backend.studio.client import Studio
-from ls_backend.studio.schema import with_schema
-from ls_backend.studio.wiring import Wiring
 
 
 def demo_settings(folder: Path, port: int, backend_port: int) -> Settings:
@@ -91,12 +91,12 @@ def _share(settings: Settings, folder: Path) -> Path:
 
 
 def _wait_for_first_round(wiring: Wiring) -> None:
-    if wiring.call_backend("GET", f"/status/{wiring.project}")["round"]:
+    if wiring.server.call("GET", f"/status/{wiring.project}")["round"]:
         return
-    wiring.call_backend("POST", "/webhook", {"project": {"id": wiring.project}})
+    wiring.server.call("POST", "/webhook", {"project": {"id": wiring.project}})
     with stages() as progress:
         while True:
-            status = wiring.call_backend("GET", f"/status/{wiring.project}")
+            status = wiring.server.call("GET", f"/status/{wiring.project}")
             if running := status["running"]:
                 progress(running["stage"], running["done"], running["total"])
             elif status["round"]:

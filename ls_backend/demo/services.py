@@ -6,17 +6,15 @@ import os
 import socket
 import subprocess
 import sys
-import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import httpx
-
 from eventscout.errors import EventscoutError
-from ls_backend.credentials import stored_secret
 from ls_backend.settings import SCHEMES, Settings
+from ls_backend.store.secrets import stored_secret
+from ls_backend.studio.own_server import await_health
 
 LOOPBACK = "127.0.0.1"
 USER = "demo@example.com"
@@ -35,15 +33,8 @@ class Service:
             raise EventscoutError(f"{self.name} has stopped: see {self.log}.")
 
     def wait_until_ready(self) -> None:
-        deadline = time.monotonic() + STARTUP_SECONDS
-        with httpx.Client(follow_redirects=True, trust_env=False) as client:
-            while time.monotonic() < deadline:
-                self.check_alive()
-                with suppress(httpx.HTTPError):
-                    if client.get(f"{self.url}/health").is_success:
-                        return
-                time.sleep(0.3)
-        raise EventscoutError(f"{self.name} did not start: see {self.log}.")
+        if not await_health(self.url, STARTUP_SECONDS, self.check_alive):
+            raise EventscoutError(f"{self.name} did not start: see {self.log}.")
 
 
 def label_studio(folder: Path, port: int) -> AbstractContextManager[Service]:

@@ -4,6 +4,7 @@ import gc
 import hmac
 import logging
 import threading
+from collections.abc import Callable
 
 import waitress
 from filelock import FileLock, Timeout
@@ -13,27 +14,36 @@ from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
 from eventscout.errors import EventscoutError
-from ls_backend.backend import Backend
-from ls_backend.credentials import backend_credentials
-from ls_backend.jobs.dispatch import Dispatcher
 from ls_backend.server.metrics import add_metrics
 from ls_backend.server.protocol import MOST_PREDICTING, protocol
-from ls_backend.server.stocking import Stocker
+from ls_backend.server.refilling import Refiller
+from ls_backend.services.models import Models
 from ls_backend.settings import Settings
+from ls_backend.store.database import Store, open_store
+from ls_backend.store.secrets import backend_credentials
+from ls_backend.studio.client import Studio
 from ls_backend.workbench.app import add_workbench
+from ls_backend.workers.dispatch import Dispatcher
 
 log = logging.getLogger(__name__)
 
 LARGEST_BODY = 128 * 2**20
 
 
-def create_app(backend: Backend, stocker: Stocker) -> Flask:
+def create_app(store: Store, studio: Studio, models: Models) -> tuple[Flask, Callable[[], None]]:
+    """The app, and what starts the work behind it. Only one process may call that."""
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_BODY
-    add_metrics(app, backend)
-    app.register_blueprint(protocol(backend, stocker))
-    add_workbench(app, backend)
-    expected = ":".join(backend_credentials(backend.settings)).encode()
+    dispatcher, refiller = Dispatcher(models.settings, store), Refiller(store, studio, models)
+    add_metrics(app, store, dispatcher.obstacles)
+    app.register_blueprint(protocol(store, studio, models, dispatcher, refiller))
+    add_workbench(app, store, studio, models, dispatcher.obstacles)
+    expected = ":".join(backend_credentials(models.settings)).encode()
+
+    def start() -> None:
+        dispatcher.start()
+        refiller.start()
+        threading.Thread(target=_warm_up, args=[models], daemon=True).start()
 
     @app.before_request
     def require_credentials() -> ResponseReturnValue | None:
@@ -66,12 +76,11 @@ def create_app(backend: Backend, stocker: Stocker) -> Flask:
     def failed(error: HTTPException) -> ResponseReturnValue:
         return {"error": error.description}, error.code or 500
 
-    return app
+    return app, start
 
 
 def serve(settings: Settings, host: str, port: int) -> None:
-    backend = Backend(settings, serving=True)
-    stocker = Stocker(backend)
+    app, start = create_app(open_store(settings), Studio(settings), Models(settings, serving=True))
     log.info(
         "Label Studio is at %s; our files are in %s", settings.label_studio_url, settings.model_dir
     )
@@ -80,16 +89,14 @@ def serve(settings: Settings, host: str, port: int) -> None:
     try:
         with FileLock(settings.model_dir / "server.lock", timeout=0):
             server = waitress.create_server(
-                create_app(backend, stocker),
+                app,
                 host=host,
                 port=port,
                 threads=MOST_PREDICTING + 16,
                 connection_limit=500,
                 max_request_body_size=LARGEST_BODY,
             )
-            Dispatcher(backend).start()
-            stocker.start()
-            threading.Thread(target=_warm_up, args=[backend], daemon=True).start()
+            start()
             log.info(
                 "Listening on %s:%d; the workbench is at %s/workbench/",
                 host,
@@ -107,10 +114,10 @@ def serve(settings: Settings, host: str, port: int) -> None:
         ) from error
 
 
-def _warm_up(backend: Backend) -> None:
+def _warm_up(models: Models) -> None:
     try:
-        backend.encoder()
-        import ls_backend.served  # noqa: F401
+        models.encoder()
+        import eventscout.storage  # noqa: F401
     except EventscoutError as error:
         log.error("%s", error)
     gc.freeze()  # A full collection of what PyTorch holds would stall a request.

@@ -1,7 +1,7 @@
 """Prometheus metrics: requests as the server meets them, and rounds as the store has them."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from flask import Flask, Response, g, request
 from prometheus_client import (
@@ -13,17 +13,17 @@ from prometheus_client import (
 )
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
-from sqlalchemy import select
 
 from eventscout.data.metrics import Counts
-from ls_backend.backend import Backend
-from ls_backend.jobs.queue import KINDS
-from ls_backend.store.tables import Job, Project, Round
+from ls_backend.store.database import Store
+from ls_backend.store.jobs import KINDS, all_jobs
+from ls_backend.store.projects import stored_projects
+from ls_backend.store.rounds import find_round
 
 
 class _Rounds(Collector):
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
+    def __init__(self, store: Store, obstacles: Collection[str]) -> None:
+        self._store, self._obstacles = store, obstacles
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         def gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
@@ -40,25 +40,25 @@ class _Rounds(Collector):
             "state",
         )
         stalled = gauge("queue_stalled", "1 while Redis or every worker is missing", "kind")
-        serving = (Round.project_id == Project.id) & (Round.number == Project.published)
-        with self._backend.store() as session:
-            query = select(Project.studio_id, Round).join(Round, serving).where(~Project.deleted)
-            for project, own in session.execute(query):
-                number.add_metric([str(project)], own.number)
-                when.add_metric([str(project)], own.finished_at)
-                f1.add_metric([str(project)], Counts(**own.figures["classification"]).f1)
-            for job in session.scalars(select(Job).where((Job.slot != "last") | Job.failed)):
+        for project in stored_projects(self._store, deleted=False):
+            if own := find_round(project, project.serving):
+                key = [str(project.studio_id)]
+                number.add_metric(key, own.number)
+                when.add_metric(key, own.finished_at)
+                f1.add_metric(key, Counts(**own.figures["classification"]).f1)
+        for job in all_jobs(self._store):
+            if job.slot != "last" or job.failed:
                 jobs.add_metric(
                     [str(job.studio_id), job.kind, "failed" if job.failed else job.slot], 1
                 )
         for kind in KINDS:
-            stalled.add_metric([kind], kind in self._backend.obstacles)
+            stalled.add_metric([kind], kind in self._obstacles)
         yield from (number, when, f1, jobs, stalled)
 
 
-def add_metrics(app: Flask, backend: Backend) -> None:
+def add_metrics(app: Flask, store: Store, obstacles: Collection[str]) -> None:
     registry = CollectorRegistry()
-    registry.register(_Rounds(backend))
+    registry.register(_Rounds(store, obstacles))
     ProcessCollector(registry=registry)
     seconds = Histogram(
         "eventscout_request_seconds", "Time to answer", ["route", "status"], registry=registry

@@ -1,20 +1,24 @@
 """The routes that Label Studio calls. Only /predict ever waits for a model."""
 
 import threading
+from contextlib import suppress
 from typing import Any
 
 from flask import Blueprint, abort, request
-from pydantic import BaseModel, Field
-from sqlalchemy.exc import SQLAlchemyError
+from pydantic import BaseModel, Field, ValidationError
 
-from ls_backend.backend import Backend
-from ls_backend.jobs.queue import request_round
-from ls_backend.jobs.status import status_of
-from ls_backend.prelabels import answer
-from ls_backend.project.stream import UNQUEUED
-from ls_backend.server.stocking import Stocker
-from ls_backend.studio.config import parse_config
-from ls_backend.studio.regions import Json
+from eventscout.data.formats.label_studio.regions import Json
+from ls_backend.domain.tasks import Annotation
+from ls_backend.server.refilling import Refiller
+from ls_backend.services.models import Models
+from ls_backend.services.prelabels import answer
+from ls_backend.services.status import status_of
+from ls_backend.store.annotations import note_save
+from ls_backend.store.database import Store, StoreError
+from ls_backend.store.jobs import request_round
+from ls_backend.store.projects import find_project
+from ls_backend.studio.client import Studio
+from ls_backend.workers.dispatch import Dispatcher
 
 MOST_PREDICTING = 48
 """Fewer than the server has threads, so that /health and webhooks always find one."""
@@ -45,12 +49,20 @@ class WebhookProject(BaseModel):
     id: int = Field(ge=0, lt=2**31)
 
 
+class SavedAnnotation(Annotation):
+    id: int = Field(ge=0, lt=2**31)
+    task: int = Field(ge=0, lt=2**31)
+
+
 class Webhook(BaseModel):
     action: str = ""
+    annotation: Any = None
     project: WebhookProject | None = None
 
 
-def protocol(backend: Backend, stocker: Stocker) -> Blueprint:
+def protocol(
+    store: Store, studio: Studio, models: Models, dispatcher: Dispatcher, refiller: Refiller
+) -> Blueprint:
     routes = Blueprint("protocol", __name__)
     predicting = threading.Semaphore(MOST_PREDICTING)
 
@@ -63,14 +75,14 @@ def protocol(backend: Backend, stocker: Stocker) -> Blueprint:
         """Label Studio calls this for every task of a label stream. The body's token and host are
         ignored: we call only the configured Label Studio."""
         studio_id, created = ProjectKey.model_validate_json(request.data).parts
-        stocker.note_opened(studio_id)
-        if backend.project(studio_id, created) is None:
-            request_round(backend.store, studio_id)
-        return {"model_version": backend.settings.version}
+        refiller.note_opened(studio_id)
+        if find_project(store, studio_id, created) is None:
+            request_round(store, studio_id)
+        return {"model_version": studio.version}
 
     @routes.get("/versions")
     def versions() -> Json:
-        return {"versions": [backend.settings.version]}
+        return {"versions": [studio.version]}
 
     @routes.post("/predict")
     def predict() -> Json:
@@ -78,41 +90,39 @@ def protocol(backend: Backend, stocker: Stocker) -> Blueprint:
         if not predicting.acquire(blocking=False):
             abort(503, "Too many requests for pre-labels are waiting.")
         try:
-            results = _results(backend, body)
+            # In interactive mode Label Studio would add our spans as the annotator's own.
+            is_interactive = (body.params or {}).get("context") is not None
+            project = None if is_interactive else find_project(store, *body.parts)
+            tasks = [(task.id, task.data) for task in body.tasks]
+            results = answer(project, studio, models, body.label_config, tasks)
         finally:
             predicting.release()
-        stocker.note_opened(body.parts[0], unqueued=True)
-        return {
-            "results": [
-                {"result": r, "score": UNQUEUED, "model_version": backend.settings.version}
-                for r in results
-            ]
-        }
+        refiller.note_opened(body.parts[0], unqueued=True)
+        return {"results": results}
 
     @routes.post("/webhook")
     def webhook() -> Json:
-        """A hint that something changed. The round finds out what, through the API."""
+        """A hint that something changed. The round finds out what, through the API. A saved
+        annotation is noted, in case our own write to it has crossed it."""
         body = Webhook.model_validate_json(request.data)
         if body.project is None:
             return {"queued": False}
-        stocker.note_change(body.project.id)
+        refiller.note_change(body.project.id)
         try:
-            request_round(backend.store, body.project.id, forced=body.action == "START_TRAINING")
-        except SQLAlchemyError:
-            backend.missed_a_hint = True
+            if body.action == "ANNOTATION_UPDATED" and (
+                project := find_project(store, body.project.id)
+            ):
+                with suppress(ValidationError):
+                    saved = SavedAnnotation.model_validate(body.annotation)
+                    note_save(project, saved.task, saved)
+            request_round(store, body.project.id, forced=body.action == "START_TRAINING")
+        except StoreError:
+            dispatcher.check_soon()
             abort(503, "The database cannot be written. The project is read once it can be.")
         return {"queued": True}
 
     @routes.get("/status/<int(max=2147483647):studio_id>")
     def status(studio_id: int) -> Json:
-        return status_of(backend, studio_id)
+        return status_of(store, studio_id, dispatcher.obstacles)
 
     return routes
-
-
-def _results(backend: Backend, body: PredictRequest) -> list[list[Json]]:
-    config, project = parse_config(body.label_config), backend.project(*body.parts)
-    # In interactive mode Label Studio would add our spans as the annotator's own, unconfirmed.
-    if project is None or (body.params or {}).get("context") is not None:
-        return [[] for _ in body.tasks]
-    return answer(backend, project, config, [(task.id, task.data) for task in body.tasks])

@@ -1,1 +1,1 @@
-"""What only we know: rounds, clusters, promotions with their undo, and jobs."""
+"""All that we keep: the database, and the files in the model folder."""

@@ -1,6 +1,9 @@
 """Opening the store, migrated to the current schema: SQLite, or PostgreSQL by URL."""
 
 import logging
+import stat
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,52 +12,90 @@ from alembic import command
 from alembic.config import Config
 from filelock import FileLock
 from sqlalchemy import URL, Connection, Engine, create_engine, event, func, insert, make_url, select
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 from sqlalchemy.orm import Session, sessionmaker
 
 from eventscout.errors import EventscoutError
+from ls_backend.settings import Settings
 from ls_backend.store.tables import Base, Project
 
 log = logging.getLogger(__name__)
 
-Store = sessionmaker[Session]
+StoreError = SQLAlchemyError
+LOCAL = "eventscout.sqlite"
 
 
-def open_store(model_dir: Path, url: str | None = None) -> Store:
-    model_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    local = model_dir / "eventscout.sqlite"
+@dataclass(frozen=True, eq=False)
+class Store:
+    model_dir: Path
+    sessions: sessionmaker[Session]
+    """For this package alone."""
+
+    def everywhere(self) -> list[sessionmaker[Session]]:
+        """With the SQLite store that a move to PostgreSQL has left behind."""
+        local = self.model_dir / LOCAL
+        is_left = local.exists() and self.sessions.kw["bind"] is not _sqlite_engine(local)
+        return [self.sessions, *([sessionmaker(_sqlite_engine(local))] if is_left else [])]
+
+
+def erase_free_space(engine: Engine) -> None:
+    """SQLite leaves deleted rows in its file and its log. PostgreSQL vacuums by itself."""
+    if engine.dialect.name == "sqlite":
+        with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.exec_driver_sql("VACUUM")
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def private_folder(path: Path) -> Path:
+    """One that everybody shares, such as /tmp, or that is somebody else's, stays as it is."""
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not path.stat().st_mode & stat.S_ISVTX:
+        with suppress(OSError):
+            path.chmod(0o700)
+    return path
+
+
+def open_store(settings: Settings) -> Store:
+    model_dir = private_folder(settings.model_dir)
+    local, url = (
+        model_dir / LOCAL,
+        settings.database_url and settings.database_url.get_secret_value(),
+    )
     engine = _postgres_engine(url) if url else _sqlite_engine(local)
     try:
         with FileLock(model_dir / "migration.lock"), engine.begin() as connection:
             _migrate(connection)
-            if url and local.exists() and not connection.scalar(select(func.count(Project.id))):
-                _move_in(local, connection)
+            if url and local.exists():
+                with _sqlite_engine(local).begin() as source:
+                    _migrate(source)
+                    if not connection.scalar(select(func.count(Project.id))):
+                        _move_in(source, connection)
     except DBAPIError as error:
         cause = str(error.orig).splitlines()[0]
         fix = "start it, or mend DATABASE_URL" if url else f"restore {local}, or free some space"
         raise EventscoutError(f"Cannot open the database ({cause}): {fix}.") from None
-    return sessionmaker(engine, expire_on_commit=False)
+    return Store(model_dir, sessionmaker(engine, expire_on_commit=False))
 
 
 def _migrate(connection: Connection) -> None:
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("BEGIN")  # Or its driver would commit each table by itself.
     config = Config()
     config.set_main_option("script_location", "ls_backend.store:migrations")
     config.attributes["connection"] = connection
     command.upgrade(config, "head")
 
 
-def _move_in(local: Path, target: Connection) -> None:
+def _move_in(source: Connection, target: Connection) -> None:
     """Copy the SQLite store into an empty PostgreSQL one, so that switching loses no history."""
-    with _sqlite_engine(local).begin() as source:
-        _migrate(source)
-        for table in Base.metadata.sorted_tables:
-            rows = [row._asdict() for row in source.execute(select(table))]
-            if rows and table.name != "jobs":
-                target.execute(insert(table), rows)
-                if (key := table.autoincrement_column) is not None:
-                    sequence = func.pg_get_serial_sequence(table.name, key.name)
-                    target.execute(select(func.setval(sequence, func.max(key))))
-    log.info("Copied %s into PostgreSQL", local)
+    for table in Base.metadata.sorted_tables:
+        rows = [row._asdict() for row in source.execute(select(table))]
+        if rows and table.name not in ("jobs", "sign_ins"):
+            target.execute(insert(table), rows)
+            log.info("Copied the table %s from SQLite into PostgreSQL", table.name)
+            if (key := table.autoincrement_column) is not None:
+                sequence = func.pg_get_serial_sequence(table.name, key.name)
+                target.execute(select(func.setval(sequence, func.max(key))))
 
 
 @cache

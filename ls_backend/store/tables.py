@@ -6,11 +6,7 @@ from typing import Any, ClassVar
 from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, MetaData, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
-Json = dict[str, Any]
-IN_FORCE = ("applying", "applied")
-"""The states in which an action counts."""
-ABSORBING = ("promote", "merge", "vote", "join")
-"""The kinds of action by which a cluster becomes part of something else."""
+from eventscout.data.formats.label_studio.regions import Json
 
 
 class Base(DeclarativeBase):
@@ -40,13 +36,18 @@ class Project(Base):
     studio_id: Mapped[int]
     created: Mapped[int] = mapped_column(BigInteger)
     title: Mapped[str] = mapped_column(default="")
+    organisation: Mapped[str | None]
+    """Label Studio's, as its id and time of creation. Only that one can confirm a deletion."""
     label_config: Mapped[str] = mapped_column(default="")
+    """As it was when we last took in what people had done."""
+    experience: Mapped[Json] = mapped_column(default=dict)
+    """Which types each annotator has had, and since when."""
+    revision: Mapped[int] = mapped_column(default=0)
+    """Drawn anew whenever its decisions change."""
     published: Mapped[int | None]
-    """The number of the round that gives the pre-labels."""
+    """The newest round that was published. A rollback may serve an earlier one."""
     queue: Mapped[list[int]] = mapped_column(default=list)
     """The tasks to label next, in order."""
-    held: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
-    """After a rollback: the types at that time. No round is published while they stay so."""
     needs_approval: Mapped[bool] = mapped_column(default=False)
     """Whether promotions typed in Label Studio wait for a lead."""
     tuning: Mapped[Json] = mapped_column(default=dict)
@@ -54,21 +55,13 @@ class Project(Base):
     `for_language`: the encoder that the texts called for, which holds while none is configured.
     `asked_at`: how many tasks were annotated when a fine-tune was last queued by itself."""
     deleted: Mapped[bool] = mapped_column(default=False)
-    """Whether Label Studio no longer has it. What we know is kept, in case it is restored."""
+    """Whether Label Studio no longer shows it. It is kept until that proves to be a deletion."""
 
 
 class OfProject:
     project_id: Mapped[int] = mapped_column(
         ForeignKey("projects.id"), primary_key=True, sort_order=-1
     )
-
-
-class SeenType(OfProject, Base):
-    __tablename__ = "seen_types"
-
-    name: Mapped[str] = mapped_column(primary_key=True)
-    since: Mapped[float]
-    """When the label joined the config; 0 if it was there from the start."""
 
 
 class Round(OfProject, Base):
@@ -80,12 +73,12 @@ class Round(OfProject, Base):
     """Of everything that it learnt from. Reading the same again starts no round."""
     schema: Mapped[str]
     """Of the types and the promotions behind them."""
-    withheld: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
+    withheld: Mapped[str | None] = mapped_column(JSON(none_as_null=True))
     """Why it was not published."""
     figures: Mapped[Json]
 
 
-class ClusterRecord(OfProject, Base):
+class ClusterRow(OfProject, Base):
     """A cluster as last seen. It stays when the cluster goes, so that no id is used twice."""
 
     __tablename__ = "clusters"
@@ -95,9 +88,7 @@ class ClusterRecord(OfProject, Base):
     description: Mapped[Json]
 
 
-class Offer(Base):
-    """Pre-labels that a task had from some time on."""
-
+class OfferRow(Base):
     __tablename__ = "offers"
     __table_args__ = (Index(None, "project_id", "task"),)
 
@@ -109,81 +100,58 @@ class Offer(Base):
     events: Mapped[list[Json]]
 
 
-class Start(OfProject, Base):
-    """The pre-labels that an annotation started from, which Label Studio does not keep."""
-
+class StartRow(OfProject, Base):
     __tablename__ = "starts"
 
     annotation: Mapped[int] = mapped_column(primary_key=True)
     round: Mapped[int | None]
     events: Mapped[list[Json]]
     text_hash: Mapped[int | None] = mapped_column(BigInteger)
-    """Of the task's text when we first read the annotation as last saved, which is `saved_at`."""
+    held: Mapped[list[Json]]
     saved_at: Mapped[float | None]
 
 
-class Action(Base):
-    """A change to the schema. It is written here first, and a round then carries it out."""
+class DecisionRow(OfProject, Base):
+    __tablename__ = "decisions"
 
-    __tablename__ = "actions"
+    number: Mapped[int] = mapped_column(primary_key=True)
+    body: Mapped[Json]
+    """A `domain.decisions.Decision`."""
+
+
+class EditRow(Base):
+    __tablename__ = "journal"
 
     id: Mapped[int] = mapped_column(primary_key=True)
     project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"), index=True)
-    kind: Mapped[str]
-    """One of those that schema/history.py describes."""
-    state: Mapped[str]
-    """pending, applying, applied, undoing, undone, declined or refused."""
-    name: Mapped[str]
-    cluster: Mapped[int | None]
-    cluster_name: Mapped[str] = mapped_column(default="")
-    target: Mapped[int | None]
-    """The other cluster of a join or a split; the round that a rollback replaced."""
-    scope: Mapped[Json] = mapped_column(default=dict)
-    """Which submitted spans it takes and leaves: see schema/scope.py."""
-    source: Mapped[Json] = mapped_column(default=dict)
-    """For one that was typed in Label Studio: its task, annotation and region."""
-    note: Mapped[str] = mapped_column(default="")
-    made_at: Mapped[float] = mapped_column(default=time.time)
-    undone_at: Mapped[float | None]
-
-
-class Verdict(Base):
-    """A partial label: it speaks of one mention, and never marks its task as annotated."""
-
-    __tablename__ = "verdicts"
-
-    id: Mapped[int] = mapped_column(primary_key=True)
-    action_id: Mapped[int] = mapped_column(ForeignKey("actions.id"), index=True)
-    task: Mapped[int]
-    start: Mapped[int]
-    end: Mapped[int]
-    words: Mapped[str]
-    """The span's text. The verdict lapses if the task is edited so that this differs."""
-    type: Mapped[str]
-    confirmed: Mapped[bool]
-    """Whether a person saw this very mention."""
-    accepted: Mapped[bool] = mapped_column(default=True)
-    """False if the mention is not of this type."""
-    cluster: Mapped[int | None]
-    """If set, the verdict only pins the mention to this cluster."""
-    arguments: Mapped[list[Json] | None] = mapped_column(JSON(none_as_null=True))
-    """The roles of an accepted projection, each with its `words`."""
-
-
-class Edit(Base):
-    """The journal: one region of an annotation, before and after an action changed it."""
-
-    __tablename__ = "edits"
-
-    id: Mapped[int] = mapped_column(primary_key=True)
-    action_id: Mapped[int] = mapped_column(ForeignKey("actions.id"), index=True)
+    decision: Mapped[int]
     task: Mapped[int]
     annotation: Mapped[int]
     region: Mapped[str]
     before: Mapped[list[Json]]
     after: Mapped[list[Json]]
     state: Mapped[str]
-    """planned, made, reverted, or superseded by somebody's newer edit."""
+
+
+class Save(OfProject, Base):
+    """A recent version of an annotation: one that a webhook carried, or one that we wrote."""
+
+    __tablename__ = "saves"
+
+    annotation: Mapped[int] = mapped_column(primary_key=True)
+    saved_at: Mapped[float] = mapped_column(primary_key=True)
+    is_ours: Mapped[bool] = mapped_column(primary_key=True)
+    task: Mapped[int]
+    result: Mapped[list[Json]]
+    replaced: Mapped[float | None]
+    """If it is ours, the `saved_at` of the version that we had read."""
+
+
+class SignIn(Base):
+    __tablename__ = "sign_ins"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    expires_at: Mapped[float]
 
 
 class Job(Base):

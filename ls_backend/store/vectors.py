@@ -4,9 +4,12 @@ import logging
 import sqlite3
 import threading
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+
+from eventscout.data.tokens import tokenize, windows
+from eventscout.hooks import cache_key
 
 log = logging.getLogger(__name__)
 
@@ -21,34 +24,42 @@ def is_damage(error: BaseException | None) -> bool:
 class VectorFile:
     """It has no write-ahead log, which would not work on a folder that machines share.
 
-    A `hasty` one, for serving, writes nothing and does not wait for a writer.
+    One that is `read_only`, for serving, does not wait for a writer.
     """
 
-    def __init__(self, path: Path, *, hasty: bool = False) -> None:
-        self._path, self._hasty, self._lock = path, hasty, threading.Lock()
+    def __init__(self, path: Path, *, read_only: bool = False) -> None:
+        self._path, self._read_only, self._lock = path, read_only, threading.Lock()
         self._connection: sqlite3.Connection | None = None
 
     def get(self, key: bytes) -> bytes | None:
         with self._forgiving():
-            query = self._connect().execute("SELECT value FROM vectors WHERE key = ?", (key,))
+            query = self._connect().execute("SELECT value FROM entries WHERE key = ?", (key,))
             for (entry,) in query.fetchall():
                 if isinstance(entry, bytes) and entry[:4] == _checksum(entry[4:]):
                     return entry[4:]
         return None
 
     def update(self, entries: Mapping[bytes, bytes]) -> None:
-        if not self._hasty:
+        if not self._read_only:
             with self._forgiving(), self._connect() as connection:
                 rows = ((key, _checksum(value) + value) for key, value in entries.items())
-                connection.executemany("REPLACE INTO vectors VALUES (?, ?)", rows)
+                connection.executemany("REPLACE INTO entries VALUES (?, ?)", rows)
+
+    def forget(self, texts: Iterable[str]) -> None:
+        """All that was made from these texts, or from their sentences."""
+        keys = (cache_key(part) for text in texts for part in _with_sentences(text))
+        with self._forgiving(), self._connect() as connection:
+            ranges = ((key, key + b"\xff" * len(key)) for key in keys)
+            connection.executemany("DELETE FROM entries WHERE key BETWEEN ? AND ?", ranges)
 
     def _connect(self) -> sqlite3.Connection:
         if self._connection is None:
-            wait = 0 if self._hasty else 30
+            wait = 0 if self._read_only else 30
             self._connection = sqlite3.connect(self._path, wait, check_same_thread=False)
             self._connection.executescript(
-                "PRAGMA journal_mode=DELETE; PRAGMA synchronous=OFF;"
-                "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, value BLOB)"
+                "PRAGMA journal_mode=DELETE; PRAGMA synchronous=OFF; PRAGMA secure_delete=ON;"
+                "DROP TABLE IF EXISTS vectors;"  # Its keys cannot be traced to their texts.
+                "CREATE TABLE IF NOT EXISTS entries (key BLOB PRIMARY KEY, value BLOB)"
             )
         return self._connection
 
@@ -61,9 +72,14 @@ class VectorFile:
                 if self._connection:
                     self._connection.close()
                 self._connection = None
-                if is_damage(error) and not self._hasty:
+                if is_damage(error) and not self._read_only:
                     log.warning("%s is damaged, and will be rebuilt", self._path)
                     self._path.unlink(missing_ok=True)
+
+
+def _with_sentences(text: str) -> set[str]:
+    tokens = tokenize(text)
+    return {text, *(text[tokens[own[0]][0] : tokens[own[-1]][1]] for own in windows(text, tokens))}
 
 
 def _checksum(value: bytes) -> bytes:

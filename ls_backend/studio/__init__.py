@@ -1,1 +1,1 @@
-"""Label Studio as we see it: its API, its labelling configs and its results."""
+"""All HTTP calls: to Label Studio, to the hosts of texts, and from a command to the backend."""

@@ -4,16 +4,19 @@ import json
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from email.utils import parsedate_to_datetime
+from functools import cached_property
 from typing import Any
 
 import httpx
 from label_studio_sdk.core.api_error import ApiError
 from label_studio_sdk.core.client_wrapper import SyncClientWrapper
 
+from eventscout.data.formats.label_studio.regions import Json
 from eventscout.errors import EventscoutError
 from ls_backend.settings import Settings
-from ls_backend.studio.regions import Json
+from ls_backend.studio.texts import Texts
 
 PAGE = 500
 
@@ -33,25 +36,35 @@ def may_pass(error: Exception) -> bool:
 
 class Studio:
     def __init__(self, settings: Settings) -> None:
-        if settings.label_studio_api_key is None:
-            raise EventscoutError(
-                "Set LABEL_STUDIO_API_KEY to a token from Label Studio's Account & Settings page."
-            )
-        self.url = settings.label_studio_url
-        key = settings.label_studio_api_key.get_secret_value().strip()
+        self._settings, self.url, self.version = (
+            settings,
+            settings.label_studio_url,
+            settings.version,
+        )
         self._last_answer = time.time()
-        if not (key.isascii() and key.isprintable()):
-            raise EventscoutError("LABEL_STUDIO_API_KEY holds stray characters: copy it again.")
         # A proxy from the environment has no business with a token that stays on this machine.
         self.http = httpx.Client(
             timeout=120,
             mounts={"all://localhost": None, "all://127.0.0.1": None, "all://[::1]": None},
         )
-        with self._errors("accept the token"):
-            # The SDK's whole client takes over a second to import.
-            self._signer = SyncClientWrapper(
-                base_url=self.url + "/", api_key=key, httpx_client=self.http
+        self.texts = Texts(settings, self.http, self.headers)
+
+    @cached_property
+    def _signer(self) -> SyncClientWrapper:
+        """The SDK's whole client takes over a second to import."""
+        return SyncClientWrapper(
+            base_url=self.url + "/", api_key=self.token(), httpx_client=self.http
+        )
+
+    def token(self) -> str:
+        if (secret := self._settings.label_studio_api_key) is None:
+            raise EventscoutError(
+                "Set LABEL_STUDIO_API_KEY to a token from Label Studio's Account & Settings page."
             )
+        key = secret.get_secret_value().strip()
+        if not (key.isascii() and key.isprintable()):
+            raise EventscoutError("LABEL_STUDIO_API_KEY holds stray characters: copy it again.")
+        return key
 
     def call(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
         """The SDK signs the request, with either kind of token. Its typed models are not used:
@@ -87,6 +100,15 @@ class Studio:
             ) from None
         return found
 
+    def lists_project(self, project: int, created: int) -> bool:
+        rows = self.call("GET", "projects/", ids=project, include="id,created_at")["results"]
+        return any((row["id"], created_at(row)) == (project, created) for row in rows)
+
+    def organisation(self) -> tuple[int, int]:
+        """The id and time of creation of the one whose projects the token sees."""
+        number = self.call("GET", "current-user/whoami")["active_organization"]
+        return number, created_at(self.call("GET", f"organizations/{number}"))
+
     def update_project(self, project: int, **fields: Any) -> None:
         self.call("PATCH", f"projects/{project}/", fields)
 
@@ -101,7 +123,7 @@ class Studio:
             if among:
                 query["selectedItems"] = {"all": False, "included": among}
             nested = "annotations" in include.split(",") or "predictions" in include.split(",")
-            page: Sequence[Json] = self.call(
+            answer = self.call(
                 "GET",
                 "tasks/",
                 project=project,
@@ -110,9 +132,9 @@ class Studio:
                 include=include,
                 resolve_uri=False,
                 query=json.dumps(query),
-            )["tasks"]
-            yield from page
-            if len(page) < PAGE:
+            )
+            yield from (page := answer["tasks"])
+            if len(page) >= answer["total"] or not page:  # Label Studio may cap a page's size.
                 return
             last = page[-1]["id"]
 
@@ -140,6 +162,10 @@ class Studio:
             else:
                 message = f"Label Studio would not {doing} ({error.status_code}): {detail}"
             raise StudioError(message, error.status_code) from None
+
+
+def created_at(about: Json) -> int:
+    return int(datetime.fromisoformat(about["created_at"]).timestamp())
 
 
 def where(column: str, operator: str, value: object, kind: str = "Number") -> Json:

@@ -9,10 +9,10 @@ from typing import Any
 
 import httpx
 
+from eventscout.data.corpus import LONGEST_TEXT
 from eventscout.errors import EventscoutError
+from ls_backend.domain.label_config.parsing import Config
 from ls_backend.settings import Settings
-from ls_backend.studio.client import Studio
-from ls_backend.studio.config import LONGEST_TEXT, Config
 
 LARGEST_FILE = 10 * LONGEST_TEXT
 FETCH_SECONDS = 10
@@ -26,8 +26,11 @@ class Unfetched(EventscoutError):
 
 
 class Texts:
-    def __init__(self, settings: Settings, studio: Callable[[], Studio]) -> None:
-        self._settings, self._studio = settings, studio
+    def __init__(
+        self, settings: Settings, http: httpx.Client, headers: Callable[[], dict[str, str]]
+    ) -> None:
+        """`http` and `headers` are those for Label Studio."""
+        self._settings, self._http, self._headers = settings, http, headers
         self._hosts = {h.strip().lower() for h in settings.eventscout_text_hosts.split(",")} - {""}
 
     def of(self, config: Config, data: Any) -> str:
@@ -70,11 +73,10 @@ class Texts:
                 url.path.removeprefix(ours.path.rstrip("/"))
             ):
                 raise Unfetched("its URL is in Label Studio, but is no uploaded or local file")
-            studio = self._studio()
             return (
                 url.copy_with(scheme=ours.scheme, netloc=ours.netloc),
-                studio.http,
-                studio.headers(),
+                self._http,
+                self._headers(),
             )
         netloc = url.netloc.decode().lower()
         if url.scheme not in ("http", "https") or netloc not in self._hosts:

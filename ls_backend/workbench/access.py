@@ -19,13 +19,15 @@ from flask import (
 )
 from flask.typing import ResponseReturnValue
 
-from ls_backend.credentials import stored_secret, workbench_password
 from ls_backend.settings import Settings
+from ls_backend.store.database import Store
+from ls_backend.store.secrets import stored_secret, workbench_password
+from ls_backend.store.sign_ins import end_sign_in, is_signed_in, start_sign_in
 
 SESSION_DAYS = 14
 
 
-def guard(app: Flask, pages: Blueprint, settings: Settings) -> None:
+def guard(app: Flask, pages: Blueprint, settings: Settings, store: Store) -> None:
     """It has its own password: every project member can read the secret that Label Studio holds."""
     password = workbench_password(settings)
     # A new password signs everybody out.
@@ -44,7 +46,8 @@ def guard(app: Flask, pages: Blueprint, settings: Settings) -> None:
         g.nonce = secrets.token_urlsafe()
         if request.endpoint == "workbench.sign_in":
             return None
-        if "token" not in session:
+        if "token" not in session or not is_signed_in(store, session["token"]):
+            session.pop("token", None)
             wanted = request.script_root + request.full_path.removesuffix("?")
             page = render_template("sign_in.html", wanted=wanted if request.method == "GET" else "")
             return page, 401
@@ -72,10 +75,12 @@ def guard(app: Flask, pages: Blueprint, settings: Settings) -> None:
         if not _same(request.form.get("password", "").strip(), password):
             return render_template("sign_in.html", wanted=wanted, wrong=True), 401
         session["token"], session.permanent = secrets.token_urlsafe(), True
+        start_sign_in(store, session["token"], app.permanent_session_lifetime.total_seconds())
         return redirect(wanted if wanted.startswith(home) and wanted.isprintable() else home, 303)
 
     @pages.post("/sign-out")
     def sign_out() -> ResponseReturnValue:
+        end_sign_in(store, session["token"])
         session.clear()
         return redirect(url_for(".projects"), 303)
 

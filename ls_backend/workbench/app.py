@@ -1,38 +1,41 @@
 """The workbench's blueprint: its pages, their shared context, and how they fail."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
 from flask import Blueprint, Flask, abort, g, render_template
 from flask.typing import ResponseReturnValue
-from sqlalchemy import select
 from werkzeug.exceptions import HTTPException
 
 from eventscout.errors import EventscoutError
-from ls_backend.backend import Backend
-from ls_backend.jobs.status import status_of
+from ls_backend.domain.history import Conflict
 from ls_backend.phrasing import count
-from ls_backend.project.workspace import Workspace
-from ls_backend.schema.history import describe
-from ls_backend.schema.recording import Conflict
-from ls_backend.store.tables import Project
+from ls_backend.services.models import Models
+from ls_backend.services.status import status_of
+from ls_backend.store.database import Store
+from ls_backend.store.projects import find_project, stored_projects
+from ls_backend.studio.client import Studio
 from ls_backend.workbench import (
     cluster_pages,
     explore_pages,
+    export_pages,
     history_pages,
     projection_pages,
     training_pages,
     type_pages,
 )
 from ls_backend.workbench.access import guard
+from ls_backend.workbench.parts import repeated
 
 
-def add_workbench(app: Flask, backend: Backend) -> None:
+def add_workbench(
+    app: Flask, store: Store, studio: Studio, models: Models, obstacles: Mapping[str, str]
+) -> None:
     pages = Blueprint("workbench", __name__, template_folder="templates", url_prefix="/workbench")
-    guard(app, pages, backend.settings)
+    guard(app, pages, models.settings, store)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters |= {
-        "describe": describe,
         "count": count,
         "moment": _moment,
         "number": "{:,}".format,
@@ -40,14 +43,7 @@ def add_workbench(app: Flask, backend: Backend) -> None:
 
     @pages.get("/")
     def projects() -> str:
-        with backend.store() as session:
-            newest = {
-                p.studio_id: p
-                for p in session.scalars(
-                    select(Project).filter_by(deleted=False).order_by(Project.created)
-                )
-            }
-        return render_template("projects.html", projects=newest.values())
+        return render_template("projects.html", projects=stored_projects(store, deleted=False))
 
     inner = Blueprint("project", __name__, url_prefix="/<int(max=2147483647):studio_id>")
 
@@ -60,8 +56,8 @@ def add_workbench(app: Flask, backend: Backend) -> None:
         values.setdefault("studio_id", g.get("studio_id"))
 
     @inner.before_request
-    def open_project() -> None:
-        project = backend.project(g.studio_id)
+    def open_project() -> ResponseReturnValue | None:
+        project = find_project(store, g.studio_id)
         if project is None:
             abort(
                 404,
@@ -70,22 +66,21 @@ def add_workbench(app: Flask, backend: Backend) -> None:
                     f"Run `eventscout connect {g.studio_id}`, or wait a moment if you just have."
                 ),
             )
-        g.workspace, g.status = Workspace(backend, project), status_of(backend, g.studio_id)
-        g.studio_url = f"{backend.settings.studio_public_url}/projects/{g.studio_id}/data"
+        g.project, g.status = project, status_of(store, g.studio_id, obstacles)
+        g.studio_url = f"{models.settings.studio_public_url}/projects/{g.studio_id}/data"
+        return repeated()
 
-    for module in (
-        type_pages,
-        cluster_pages,
-        explore_pages,
-        projection_pages,
-        training_pages,
-        history_pages,
-    ):
+    for module in (type_pages, cluster_pages, projection_pages, history_pages):
         module.register(inner)
+    explore_pages.register(inner, models)
+    training_pages.register(inner, models)
+    export_pages.register(inner, studio)
     pages.register_blueprint(inner)
 
     @pages.errorhandler(EventscoutError)
     def refused(error: EventscoutError) -> ResponseReturnValue:
+        if "project" in g and (success := repeated()):  # Its twin was recorded meanwhile.
+            return success
         status = 409 if isinstance(error, Conflict) else 422
         return render_template("problem.html", message=str(error)), status
 

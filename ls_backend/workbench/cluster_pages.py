@@ -10,23 +10,20 @@ from werkzeug.exceptions import NotFound
 from eventscout.data.cluster import Cluster, by_turns
 from eventscout.data.corpus import Mention
 from eventscout.errors import EventscoutError
-from ls_backend.project.index import RoundIndex
-from ls_backend.schema import plans
-from ls_backend.schema.history import consumed_clusters, describe, standing_actions
-from ls_backend.schema.recording import Conflict
-from ls_backend.schema.scope import Selection
-from ls_backend.workbench.parts import last_action, lines_of, paged, propose, workspace
-from ls_backend.workbench.type_pages import proposed_clusters
+from ls_backend.domain import plans
+from ls_backend.domain.history import Conflict
+from ls_backend.domain.selection import Selection
+from ls_backend.services.listing import (
+    mentions_of,
+    plan_from,
+    proposed_clusters,
+    with_present_names,
+)
+from ls_backend.store.index import RoundIndex
+from ls_backend.store.rounds import free_cluster_id
+from ls_backend.workbench.parts import lines_of, paged, project, propose, reviewed_index
 
 CENTRAL, BORDERLINE = 24, 12
-BUTTONS = {
-    "promote": "Promote",
-    "merge": "Merge",
-    "join": "Merge",
-    "move": "Move",
-    "split": "Split",
-    "dismiss": "Dismiss",
-}
 
 
 @dataclass
@@ -45,9 +42,12 @@ class Review:
     @classmethod
     def of(cls, cluster_id: int) -> "Review":
         form = request.form
-        number = form.get("round", workspace().project.published or 0, int)
-        index = workspace().reviewed_index(number)
-        cluster, mentions = _cluster_in(index, cluster_id), index.of_cluster(cluster_id)
+        number = form.get("round", project().serving or 0, int)
+        index = reviewed_index(number)
+        cluster, mentions = (
+            _cluster_in(index, cluster_id),
+            mentions_of(index, project().state, cluster_id),
+        )
         listed = set(form.get("listed", "").split())
         unticked = (set(form.get("unticked", "").split()) | listed) - set(form.getlist("line"))
         dropped = {m.trigger for m in mentions} - set(form.getlist("trigger")) if form else set()
@@ -57,7 +57,7 @@ class Review:
             index,
             cluster,
             mentions,
-            form.get("last_action", last_action(), int),
+            form.get("last_action", project().state.last, int),
             seen,
             unticked,
             dropped,
@@ -70,20 +70,20 @@ class Review:
 
     def plan(self, choice: str) -> plans.Plan:
         if choice == "promote":
-            return plans.plan_promotion(
-                workspace(), self.cluster, self.selection, request.form["name"]
-            )
+            return plan_from(project(), request.form["name"], self.cluster, self.selection)
         if choice == "split":
-            return plans.plan_split(self.cluster, self.selection)
+            return plans.plan_split(self.cluster, self.selection, free_cluster_id(project()))
         if choice == "dismiss":
             return plans.plan_dismissal(self.cluster, self.selection)
         kind, _, target = request.form.get("into", "").partition(":")
-        if kind == "type":
-            return plans.plan_merge(workspace(), self.cluster, self.selection, target)
-        if not target.isdecimal():
+        if kind == "type" and target in project().state.types:
+            return plan_from(project(), target, self.cluster, self.selection)
+        if kind != "cluster" or not target.isdecimal():
             raise EventscoutError("Choose the type or the cluster to merge into.")
         other = _cluster_in(self.index, int(target))
-        return plans.plan_join(self.cluster, self.selection, other, self.index.of_cluster(other.id))
+        return plans.plan_join(
+            self.cluster, self.selection, other, mentions_of(self.index, project().state, other.id)
+        )
 
     def render(self, number: int, problem: str = "") -> str:
         edge = len(self.mentions) - len(self.mentions) * BORDERLINE // (CENTRAL + BORDERLINE)
@@ -98,20 +98,22 @@ class Review:
             central=lines_of(central.items),
             borderline=lines_of(borderline),
             triggers=Counter(mention.trigger for mention in self.mentions).most_common(),
-            types=workspace().config.types,
-            others=[c for c in proposed_clusters() if c.id != self.cluster.id and c.id in known],
+            types=project().state.types,
+            others=[
+                c for c in proposed_clusters(project()) if c.id != self.cluster.id and c.id in known
+            ],
             relabelled=self.index.fact("relabelled", {}),
             problem=problem,
         )
 
 
 def _cluster_in(index: RoundIndex, cluster_id: int) -> Cluster:
-    if action := consumed_clusters(standing_actions(workspace())).get(cluster_id):
+    if taker := project().state.taken.get(cluster_id):
         lost = "Somebody got there first" if request.form else "It is no longer proposed"
-        raise Conflict(f"{lost}: {describe(action)}. Nothing was changed.")
+        raise Conflict(f"{lost}: {taker.describe()}. Nothing was changed.")
     for cluster in index.clusters():
         if cluster.id == cluster_id:
-            return cluster
+            return with_present_names(cluster, project().state)
     raise NotFound(
         f"The published round has no cluster {cluster_id}. Its mentions may have joined another.",
     )
@@ -121,7 +123,7 @@ def register(pages: Blueprint) -> None:
     @pages.route("/clusters/<int(max=2147483647):cluster_id>", methods=["GET", "POST"])
     def cluster(cluster_id: int) -> ResponseReturnValue:
         review, choice = Review.of(cluster_id), request.form.get("do", "")
-        if "turn" in request.form or choice not in BUTTONS:
+        if "turn" in request.form or choice not in ("promote", "merge", "split", "dismiss"):
             return review.render(request.form.get("turn", 1, int))
         try:
             plan = review.plan(choice)
@@ -129,4 +131,4 @@ def register(pages: Blueprint) -> None:
             raise
         except EventscoutError as error:
             return review.render(request.form.get("page", 1, int), str(error)), 422
-        return propose(plan, BUTTONS[plan.action.kind])
+        return propose(plan)

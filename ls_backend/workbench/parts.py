@@ -1,26 +1,30 @@
 """What several pages share: paging, lines in context, and the step from a plan to an action."""
 
+import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from flask import flash, g, redirect, render_template, request, url_for
+from flask import flash, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
 from eventscout.data.cluster import Quote
 from eventscout.data.corpus import Mention
-from ls_backend.project.workspace import Workspace
-from ls_backend.schema.history import actions_of, describe
-from ls_backend.schema.plans import Plan
-from ls_backend.schema.recording import check_unchallenged, record
+from eventscout.errors import EventscoutError
+from ls_backend.domain.decisions import Decision
+from ls_backend.domain.history import check_unchallenged
+from ls_backend.domain.plans import Plan
+from ls_backend.services.deciding import preview, record
+from ls_backend.store.index import RoundIndex
+from ls_backend.store.projects import StoredProject
 
 Item = TypeVar("Item")
 CONTEXT = 90
 
 
-def workspace() -> Workspace:
-    return g.workspace
+def project() -> StoredProject:
+    return g.project
 
 
 @dataclass
@@ -45,7 +49,7 @@ class Line:
 
 def lines_of(mentions: Sequence[Mention]) -> list[Line]:
     """A mention whose task has since been deleted or edited shows without its context."""
-    texts = workspace().mirror.texts(mention.document for mention in mentions)
+    texts = project().mirror.texts(mention.document for mention in mentions)
     lines = []
     for mention in mentions:
         quote = Quote.of(texts.get(mention.document, ""), mention.start, mention.end, CONTEXT)
@@ -53,10 +57,6 @@ def lines_of(mentions: Sequence[Mention]) -> list[Line]:
             quote = Quote(before="", trigger=mention.words, after=" (the task has changed)")
         lines.append(Line(mention, quote))
     return lines
-
-
-def last_action() -> int:
-    return max((action.id for action in actions_of(workspace())), default=0)
 
 
 def confirm(title: str, changes: Sequence[str], button: str, back: str | None = None) -> str:
@@ -67,14 +67,50 @@ def confirm(title: str, changes: Sequence[str], button: str, back: str | None = 
     )
 
 
-def propose(
-    plan: Plan, button: str, back: str | None = None, *, then: str | None = None
-) -> ResponseReturnValue:
+def propose(plan: Plan, back: str | None = None, *, then: str | None = None) -> ResponseReturnValue:
     """Show the plan, and record it once confirmed. If it has changed kind, show it again."""
-    last_seen = request.form.get("last_action", 0, int)
-    if request.form.get("confirmed") != button:
-        check_unchallenged(workspace(), plan.action, last_seen)
-        return confirm(describe(plan.action, planned=True), plan.changes, button, back)
-    action = record(workspace(), plan, last_seen)
-    flash(f"{describe(action)}. Label Studio follows with the round that is starting.")
-    return redirect(then or url_for(".types"), 303)
+    decision, last_seen = plan.decision, request.form.get("last_action", 0, int)
+    if request.form.get("confirmed") != plan.button:
+        check_unchallenged(project().state, decision, last_seen)
+        changes = [*preview(project(), [decision]), *plan.remarks]
+        return confirm(decision.describe(planned=True), changes, plan.button, back)
+    record(project(), decision.but(request=_request_key()), last_seen)
+    return _success(decision, then)
+
+
+def repeated() -> ResponseReturnValue | None:
+    """A form that is sent twice, as by a double click, has succeeded both times."""
+    if "confirmed" not in request.form:
+        return None
+    project().reload()
+    key = _request_key()
+    return next(
+        (_success(d) for d in project().state.decisions if d.request == key and d.stands), None
+    )
+
+
+def _request_key() -> str:
+    sent = request.full_path, sorted(request.form.items(multi=True))
+    return hashlib.blake2b(repr(sent).encode(), digest_size=12).hexdigest()
+
+
+def _success(decision: Decision, then: str | None = None) -> ResponseReturnValue:
+    is_waiting = (hold := project().hold) and hold.number != project().state.last
+    follows = (
+        "The model waits for Retrain"
+        if is_waiting
+        else "Label Studio follows with the round that is starting"
+    )
+    if (message := f"{decision.describe()}. {follows}.") not in (
+        own for _, own in session.get("_flashes", ())
+    ):
+        flash(message)
+    return redirect(then or url_for("workbench.project.types"), 303)
+
+
+def reviewed_index(number: int) -> RoundIndex:
+    index = project().index(number)
+    if not index.exists:
+        raise EventscoutError("That round is not kept. Nothing was changed: open the page again.")
+    index.keep_for_review()
+    return index

@@ -1,7 +1,6 @@
 """Seeds beside their projections, to accept or reject a page at a time."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from flask import Blueprint, render_template, request, url_for
@@ -9,10 +8,14 @@ from flask.typing import ResponseReturnValue
 
 from eventscout.data.corpus import Event
 from eventscout.projection.parser import HOW_TO_GET_PARSER, has_parser
-from ls_backend.rounds.projections import Projection, digest_of, newest_projections, projections_of
-from ls_backend.schema.plans import plan_review
-from ls_backend.teaching.verdicts import verdicts_by_task
-from ls_backend.workbench.parts import last_action, paged, propose, workspace
+from ls_backend.domain.label_config.parsing import parse_config
+from ls_backend.domain.plans import plan_review
+from ls_backend.services.projections import (
+    newest_projections,
+    unjudged_projections,
+    verdict_on,
+)
+from ls_backend.workbench.parts import paged, project, propose
 
 SEEDS_PER_PAGE = 12
 MARGIN = 70
@@ -38,30 +41,12 @@ def pieces(text: str, event: Event) -> list[Piece]:
     return [*result, Piece(text[at : at + MARGIN] + "…" * (at + MARGIN < len(text)))]
 
 
-def _unjudged(projections: Sequence[Projection]) -> list[Projection]:
-    """Without those that a lead has judged, or whose task was submitted or edited, since."""
-    own, types = workspace(), workspace().config.types
-    judged = verdicts_by_task(own.backend, own.project, confirmed_only=True)
-    texts = own.mirror.texts(task for p in projections for task in (p.task, p.seed_task))
-    submitted = own.mirror.annotated()
-    return [
-        p
-        for p in projections
-        if p.event.type in types
-        and p.task not in submitted
-        and p.digest == digest_of(texts.get(p.seed_task, ""), texts.get(p.task, ""))
-        and not any(
-            v.start == p.event.start and (v.accepted or v.type == p.event.type)
-            for v in judged.get(p.task, ())
-        )
-    ]
-
-
 def register(pages: Blueprint) -> None:
     @pages.get("/projections")
     def projections() -> str:
-        number, found = newest_projections(workspace())
-        found = _unjudged(found)
+        number = newest_projections(project())
+        found = unjudged_projections(project(), number)
+        has_roles = number and parse_config(project().row.label_config).has_roles
         counts = Counter(own.event.type for own in found).most_common()
         name = request.args.get("type", "")
         name = name if name in dict(counts) or not counts else counts[0][0]
@@ -71,9 +56,9 @@ def register(pages: Blueprint) -> None:
                 by_seed[own.seed_task, own.seed.start].append(own)
         page = paged(list(by_seed.values()), SEEDS_PER_PAGE)
         listed = [own for group in page.items for own in group]
-        texts = workspace().mirror.texts(t for own in listed for t in (own.task, own.seed_task))
+        texts = project().mirror.texts(t for own in listed for t in (own.task, own.seed_task))
         if listed:
-            workspace().index(number).keep_for_review("projections")
+            project().index(number).keep_for_review("projections")
         return render_template(
             "projections.html",
             counts=counts,
@@ -82,21 +67,19 @@ def register(pages: Blueprint) -> None:
             listed=listed,
             pieces=lambda task, event: pieces(texts[task], event),
             round=number,
-            last_action=last_action(),
-            notice=HOW_TO_GET_PARSER if workspace().config.has_roles and not has_parser() else "",
+            last_action=project().state.last,
+            notice=HOW_TO_GET_PARSER if has_roles and not has_parser() else "",
         )
 
     @pages.post("/projections")
     def review_projections() -> ResponseReturnValue:
         name, listed = request.form["type"], request.form["listed"].split()
-        found = _unjudged(projections_of(workspace(), request.form.get("round", 0, int)))
+        found = unjudged_projections(project(), request.form.get("round", 0, int))
         shown = [own for own in found if own.event.type == name and own.mention.key in listed]
         ticked = request.form.getlist("line")
-        plan = plan_review(
-            workspace(),
-            name,
-            [own for own in shown if own.mention.key in ticked],
-            [own for own in shown if own.mention.key not in ticked],
-        )
+        texts = project().mirror.texts(own.task for own in shown)
+        verdicts = [
+            verdict_on(own, texts[own.task], accepted=own.mention.key in ticked) for own in shown
+        ]
         back = url_for(".projections", type=name)
-        return propose(plan, "Save the review", back, then=back)
+        return propose(plan_review(project().state, name, verdicts), back, then=back)

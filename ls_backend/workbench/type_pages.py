@@ -1,93 +1,60 @@
 """The list of proposed clusters and seen types, and the older tasks that may hold a new type."""
 
+from collections import Counter
+
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from eventscout.data.cluster import Cluster
-from eventscout.data.corpus import Mention
-from ls_backend.schema.history import actions_of, consumed_clusters, standing_actions
-from ls_backend.schema.plans import plan_additions
-from ls_backend.schema.scope import Selection
-from ls_backend.teaching.verdicts import verdicts_by_task
-from ls_backend.workbench.parts import last_action, lines_of, paged, propose, workspace
-
-SMALLEST_LISTED = 4
-
-
-def proposed_clusters() -> list[Cluster]:
-    """Best first, each with its size in the whole project and not just in the training sample."""
-    index, actions = workspace().index(), standing_actions(workspace())
-    gone = consumed_clusters(actions)
-    shaped = {
-        number
-        for action in actions
-        if action.kind in ("split", "move", "join")
-        for number in (action.cluster, action.target)
-    }
-    sizes = index.cluster_sizes()
-    return [
-        cluster.model_copy(update={"size": sizes[cluster.id]})
-        for cluster in index.clusters()
-        if cluster.id not in gone
-        and sizes.get(cluster.id, 0) >= (1 if cluster.id in shaped else SMALLEST_LISTED)
-    ]
-
-
-def missing_mentions() -> dict[str, list[Mention]]:
-    """By type: likely mentions, not yet judged, in tasks that were submitted without it."""
-    own = workspace()
-    judged = verdicts_by_task(own.backend, own.project, confirmed_only=True)
-    added = {key for a in standing_actions(own) if a.kind == "add" for key in a.scope["spans"]}
-    result: dict[str, list[Mention]] = {}
-    for found in own.index().findings("missing"):
-        refused = any(
-            (v.start, v.type, v.accepted) == (found.start, found.type, False)
-            for v in judged.get(found.task, ())
-        )
-        if not refused and found.mention.key not in added:
-            result.setdefault(found.type, []).append(found.mention)
-    return result
+from ls_backend.domain.plans import plan_additions, plan_answer
+from ls_backend.domain.selection import Selection
+from ls_backend.services.listing import missing_mentions, proposed_clusters
+from ls_backend.workbench.parts import lines_of, paged, project, propose, reviewed_index
 
 
 def register(pages: Blueprint) -> None:
     @pages.get("/")
     def types() -> str:
-        index, actions = workspace().index(), actions_of(workspace())
-        clusters, names = proposed_clusters(), workspace().config.types
-        # Such a cluster holds what the model misses of a type, so the largest matter most.
-        more = [cluster for cluster in clusters if cluster.more_of in names]
+        index, state, clusters = project().index(), project().state, proposed_clusters(project())
+        labelled = Counter[str]()
+        for name, number in index.fact("labelled", {}).items():
+            labelled[state.label(name)] += number
+        silent = [state.label(name) for name in index.fact("silent", [])]
         return render_template(
             "types.html",
-            page=paged([cluster for cluster in clusters if cluster.more_of not in names], 20),
-            more=sorted(more, key=lambda cluster: -cluster.size),
+            page=paged([cluster for cluster in clusters if not cluster.more_of], 20),
+            # Such a cluster holds what the model misses of a type, so the largest matter most.
+            more=sorted((own for own in clusters if own.more_of), key=lambda own: -own.size),
             relabelled=index.fact("relabelled", {}),
-            types=names,
-            facts={name: index.fact(name, {}) for name in ("labelled", "silent", "unread")},
-            promoted={a.name for a in actions if a.kind == "promote" and a.state == "applied"},
-            coming=[a for a in actions if a.state in ("applying", "undoing")],
-            pending=[action for action in actions if action.state == "pending"],
-            missing=missing_mentions(),
+            types=list(state.types),
+            facts={"labelled": labelled, "silent": silent, "unread": index.fact("unread", 0)},
+            promoted={name for name, own in state.types.items() if own.is_promoted},
+            pending=[own for own in state.decisions if own.status == "pending"],
+            missing=missing_mentions(index, state),
         )
+
+    @pages.post("/renamed")
+    def answer_question() -> ResponseReturnValue:
+        plan = plan_answer(project().state, request.form["old"], request.form["new"])
+        return propose(plan, url_for(".types"))
 
     @pages.get("/older")
     def older() -> str:
         name = request.args["type"]
-        page = paged(missing_mentions().get(name, []), 50)
+        page = paged(missing_mentions(project().index(), project().state).get(name, []), 50)
         return render_template(
             "older.html",
             name=name,
             page=page,
             lines=lines_of(page.items),
-            last_action=last_action(),
-            round=workspace().project.published,
+            last_action=project().state.last,
+            round=project().serving,
         )
 
     @pages.post("/older")
     def add_to_older() -> ResponseReturnValue:
-        name = request.args["type"]
-        listed = request.form["listed"].split()
-        ticked = request.form.getlist("line")
-        found = workspace().reviewed_index(request.form.get("round", 0, int)).findings("missing")
-        mentions = [own.mention for own in found if own.type == name and own.mention.key in listed]
-        plan = plan_additions(workspace(), name, Selection.of(mentions, ticked, seen=listed))
-        return propose(plan, "Add spans", url_for(".older", type=name))
+        name, listed, state = request.args["type"], request.form["listed"].split(), project().state
+        found = missing_mentions(reviewed_index(request.form.get("round", 0, int)), state)
+        mentions = [mention for mention in found.get(name, ()) if mention.key in listed]
+        tasks = {task.id: task for task in project().mirror.tasks(own.document for own in mentions)}
+        selection = Selection.of(mentions, request.form.getlist("line"), seen=listed)
+        return propose(plan_additions(state, name, selection, tasks), url_for(".older", type=name))

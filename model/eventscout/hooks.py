@@ -1,5 +1,6 @@
 """What a caller hands to the learning: somewhere to keep work, and somewhere to report it."""
 
+import hashlib
 from collections.abc import Callable, Mapping
 from typing import Protocol
 
@@ -7,6 +8,12 @@ Progress = Callable[[int, int], None]
 """Called with the work done and the work in all."""
 StageProgress = Callable[[str, int, int], None]
 """The same, after the name of the stage."""
+
+
+def cache_key(text: str, kind: str = "") -> bytes:
+    """Every key of one text starts with the key that it has without a kind."""
+    parts = (text, kind) if kind else (text,)
+    return b"".join(hashlib.blake2b(part.encode(), digest_size=12).digest() for part in parts)
 
 
 class Cache(Protocol):

@@ -3,8 +3,6 @@
 import json
 import os
 import re
-import shutil
-import tempfile
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -30,6 +28,8 @@ from eventscout.settings import Arithmetic, Settings
 from eventscout.triggers.detector import TriggerConfig, TriggerDetector
 
 DESCRIPTION, WEIGHTS = "model.json", "weights.safetensors"
+NEXT = ".next"
+"""Ends the name of a file that is being saved."""
 
 
 class Description(BaseModel):
@@ -50,7 +50,7 @@ class Description(BaseModel):
 
 
 def check_destination(folder: Path) -> None:
-    ours = re.compile(f"{DESCRIPTION}|{WEIGHTS}|{TUNED_ENCODER}[0-9a-f]{{32}}")
+    ours = re.compile(f"({DESCRIPTION}|{WEIGHTS})({NEXT})?|{TUNED_ENCODER}[0-9a-f]{{32}}")
     if folder.exists() and not (
         folder.is_dir() and all(ours.fullmatch(path.name) for path in folder.iterdir())
     ):
@@ -58,7 +58,7 @@ def check_destination(folder: Path) -> None:
 
 
 def save_pipeline(pipeline: Pipeline, folder: Path, *, home: Path | None = None) -> None:
-    """Write beside the folder and then swap, so that a failure leaves the old model whole.
+    """A crash leaves the old model or the new one, whole.
 
     An encoder inside `home`, by default the folder itself, is found again if the two move together.
     """
@@ -86,11 +86,23 @@ def save_pipeline(pipeline: Pipeline, folder: Path, *, home: Path | None = None)
         **configs,
     )
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        Path(scratch, DESCRIPTION).write_text(description.model_dump_json(), encoding="utf-8")
-        Path(scratch, WEIGHTS).write_bytes(weights)
-        for name in (WEIGHTS, DESCRIPTION):
-            shutil.move(Path(scratch, name), folder / name)
+    if (unmoved := _weights_in(folder)).name != WEIGHTS:
+        unmoved.replace(folder / WEIGHTS)
+    files = {DESCRIPTION: description.model_dump_json().encode(), WEIGHTS: weights}
+    for name, content in files.items():
+        with (folder / f"{name}{NEXT}").open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+    for name in files:
+        (folder / f"{name}{NEXT}").replace(folder / name)
+
+
+def _weights_in(folder: Path) -> Path:
+    """Moving the description into place is what commits a save. Its weights follow."""
+    is_committed = not (folder / f"{DESCRIPTION}{NEXT}").exists()
+    unmoved = folder / f"{WEIGHTS}{NEXT}"
+    return unmoved if is_committed and unmoved.exists() else folder / WEIGHTS
 
 
 def load_pipeline(
@@ -98,10 +110,8 @@ def load_pipeline(
     open_encoder: Callable[[str, Arithmetic], Encoder] = lambda n, a: Encoder(n, None, a),
 ) -> Pipeline:
     try:
-        fields, content = (
-            json.loads((folder / DESCRIPTION).read_bytes()),
-            (folder / WEIGHTS).read_bytes(),
-        )
+        fields = json.loads((folder / DESCRIPTION).read_bytes())
+        content = _weights_in(folder).read_bytes()
         if fields["checksum"] != zlib.crc32(content):
             raise EventscoutError(f"The model in {folder} is damaged: restore it, or train again.")
         weights = load(content)

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
+from eventscout.data.agreement import Opinion, agree
 from eventscout.data.corpus import NEW_TYPE, Document
 from eventscout.data.metrics import count_edits
 from eventscout.data.schema import Schema
-from ls_backend.teaching.agreement import Opinion, agree
 from scripts.benchmarks.report import plot, print_table
 from scripts.benchmarks.setup import Bench, LemmaMemory, parser_for, start, without_arguments
 

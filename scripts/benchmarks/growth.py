@@ -10,11 +10,11 @@ from pathlib import Path
 from unittest.mock import patch
 
 from eventscout.data.corpus import Document
-from ls_backend.backend import Backend
-from ls_backend.rounds import round as rounds
+from ls_backend.services import round as rounds
 from ls_backend.settings import Settings
 from scripts.benchmarks.report import print_table
 from scripts.benchmarks.setup import by_frequency, only, parser_for, start
+from tests.support.offline import Offline
 from tests.support.stand_in import StandIn
 
 LABELLED, TASKS, TYPES, TRAINING_EVERY = 50, 650, 10, 50
@@ -33,10 +33,9 @@ def main() -> None:
         return trained[-1]
 
     with tempfile.TemporaryDirectory() as folder, patch.object(rounds, "train", sometimes):
-        backend = Backend(Settings(model_dir=Path(folder)))
-        backend.studio = studio
+        backend = Offline(Settings(model_dir=Path(folder)), studio)
         for number in range(1, 501):
-            rounds.run_round(backend, 1, forced=True, progress=lambda *_: None)
+            backend.run(forced=True)
             waiting = [
                 p for t, p in studio.predictions.items() if not studio.rows[t]["annotations"]
             ]

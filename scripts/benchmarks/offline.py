@@ -11,19 +11,19 @@ import sys
 import time
 from pathlib import Path
 
-from ls_backend.backend import Backend
-from ls_backend.files.read import read_documents
-from ls_backend.rounds.round import run_round
+from eventscout.data.formats.read import read_documents
 from ls_backend.settings import Settings
+from tests.support.offline import Offline
 from tests.support.stand_in import StandIn
 
 
 def main() -> None:
-    backend = Backend(Settings(model_dir=Path(sys.argv[2])))
-    backend.studio = StandIn(read_documents(Path(sys.argv[1])))
-    backend.encoder()
+    backend = Offline(
+        Settings(model_dir=Path(sys.argv[2])), StandIn(read_documents(Path(sys.argv[1])))
+    )
+    backend.models.encoder()
     began = time.perf_counter()
-    run_round(backend, 1, forced=False, progress=lambda *_: None)
+    backend.run()
     peak = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(json.dumps([time.perf_counter() - began, peak]))
 

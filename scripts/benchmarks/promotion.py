@@ -14,8 +14,8 @@ from eventscout.data.metrics import evaluate
 from eventscout.induction.inducer import event_of
 from eventscout.pipeline import Pipeline
 from eventscout.selection import select
-from ls_backend.schema.scope import seeds_among
-from ls_backend.teaching.verdicts import UNCONFIRMED_WEIGHT
+from ls_backend.domain.meaning import UNCONFIRMED_WEIGHT
+from ls_backend.domain.selection import seeds_among
 from scripts.benchmarks.discovery import promotable
 from scripts.benchmarks.report import print_table
 from scripts.benchmarks.setup import Bench, by_frequency, only, parser_for, start

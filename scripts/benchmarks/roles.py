@@ -18,6 +18,7 @@ import numpy as np
 
 from eventscout.arrays import Array
 from eventscout.data.corpus import Document, Event, types_in
+from eventscout.data.formats.read import read_documents
 from eventscout.data.schema import Schema
 from eventscout.features.encoder import Encoder
 from eventscout.pipeline import Pipeline
@@ -27,7 +28,6 @@ from eventscout.projection.parser import Parser
 from eventscout.projection.settings import Expansion
 from eventscout.settings import DEFAULT_ENCODER, Settings
 from eventscout.training.round import train
-from ls_backend.files.read import read_documents
 from scripts.benchmarks.labeller import Labeller, Sentence
 from scripts.benchmarks.report import print_table
 from scripts.benchmarks.setup import benchmark_cache, changes_in

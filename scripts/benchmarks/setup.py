@@ -15,6 +15,7 @@ from typing import Any, get_args
 from platformdirs import user_cache_path
 
 from eventscout.data.corpus import Document, Event, types_in
+from eventscout.data.formats.read import read_documents
 from eventscout.data.metrics import Report, evaluate
 from eventscout.data.schema import EventType, Schema
 from eventscout.data.tokens import covering, sentences, tokenize
@@ -25,7 +26,6 @@ from eventscout.pipeline import Pipeline
 from eventscout.priors import Priors
 from eventscout.settings import Arithmetic, Settings
 from eventscout.training.round import train
-from ls_backend.files.read import read_documents
 from ls_backend.store.vectors import VectorFile
 
 RESOURCES = Path(__file__).parents[2] / "model" / "eventscout" / "resources"

@@ -75,8 +75,8 @@ def new_text(bench: Bench) -> None:
 
 def rounds(bench: Bench) -> None:
     """In real Label Studio, with the backend in processes of its own."""
-    from ls_backend.studio.config import parse_config
-    from ls_backend.studio.regions import span_result
+    from ls_backend.domain.label_config.parsing import parse_config
+    from ls_backend.domain.results import span_result
     from tests.support.needs import eventually
     from tests.support.stack import Stack
 

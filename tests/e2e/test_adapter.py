@@ -5,11 +5,10 @@ import signal
 import subprocess
 import sys
 
-from ls_backend.backend import Backend
+import httpx
+
 from ls_backend.demo.corpus import built_in
 from ls_backend.demo.project import find_or_create
-from ls_backend.jobs.queue import jobs_of
-from ls_backend.studio.wiring import Wiring
 from tests.support.needs import answers, eventually, installed_apart
 from tests.support.stack import labels_in
 
@@ -39,28 +38,20 @@ def test_it_pre_labels_and_start_training_runs_a_round(stack, tmp_path):
         try:
             eventually(lambda: answers(other.settings.eventscout_backend_url))
             project = find_or_create(other.studio, "adapter", built_in()[50:110])
-            # The backend and its webhook come last, since each call costs that server a process.
-            wiring = Wiring(other.settings, project)
-            backend_link, webhook, config, *_ = wiring.links()
-            wiring.mend([config, backend_link, webhook])
+            other.connect(project)
             ml = other.call("GET", "ml/", project=project)[0]["id"]
             other.call("POST", f"ml/{ml}/train")
-            backend = Backend(other.settings)
-
-            def is_at(number):
-                known = backend.project(project)
-                return (
-                    known
-                    and known.published == number
-                    and set(jobs_of(backend.store, project)) == {"last"}
-                )
-
-            eventually(lambda: is_at(1))
+            first = eventually(lambda: other.settle(project, failures=True))
             assert other.predictions(project)
             other.call("POST", f"projects/{project}/import", [{"text": "Zealots attacked us."}])
             prediction = other.task_with(project, "Zealots")["predictions"][0]
             assert labels_in(prediction["result"]) == {"attacked": "Attack"}
-            eventually(lambda: is_at(2))
+            assert other.settle(project) > first
+            url, folder = other.settings.eventscout_backend_url, other.settings.model_dir
+            for route in ("predict", "webhook", "setup"):
+                assert httpx.post(f"{url}/{route}", json={}, trust_env=False).status_code == 401
+            assert (folder.stat().st_mode & 0o777, list(folder.glob("[0-9]*"))) == (0o700, [])
+            assert other.run("doctor", project).returncode == 0
         finally:
             os.killpg(server.pid, signal.SIGKILL)
             server.wait()

@@ -1,4 +1,4 @@
-from ls_backend.credentials import stored_secret
+from ls_backend.store.secrets import stored_secret
 
 
 def test_the_demo_gets_a_project_ready_and_ctrl_c_stops_everything(demo):

@@ -10,8 +10,8 @@ import pytest
 from eventscout.data.corpus import Document
 from ls_backend.demo.corpus import parse_marked
 from ls_backend.demo.project import config_for
-from ls_backend.studio.config import SURFACES
-from ls_backend.studio.config_edits import without_label
+from ls_backend.domain.label_config.edits import without_label
+from ls_backend.domain.label_config.parsing import SURFACES
 from tests.support.marked import with_roles
 from tests.support.needs import eventually
 from tests.support.stack import labels_in

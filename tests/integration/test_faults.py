@@ -4,11 +4,11 @@ import subprocess
 import time
 
 import pytest
-from sqlalchemy import select
 
-from ls_backend.backend import Backend
 from ls_backend.demo.corpus import built_in
-from ls_backend.store.tables import Edit
+from ls_backend.store.annotations import records_of
+from ls_backend.store.database import open_store
+from ls_backend.store.projects import find_project
 from tests.support.needs import eventually, require
 from tests.support.stack import labels_in
 
@@ -53,7 +53,7 @@ def recover(stack, project):
 
 @pytest.mark.parametrize("victim", WORDS)
 def test_a_kill_loses_nothing_and_work_resumes(cluster, project, victim):
-    store, word = Backend(cluster.settings).store, WORDS[victim]
+    stored, word = find_project(open_store(cluster.settings), project), WORDS[victim]
 
     def kill_and_restart(published):
         cluster.kill(victim)
@@ -94,11 +94,9 @@ def test_a_kill_loses_nothing_and_work_resumes(cluster, project, victim):
     made.append(cluster.accept(tasks[0], name=word.title()))
 
     def is_half_done():
-        with store() as session:
-            states = session.scalars(
-                select(Edit.state).where(Edit.annotation.in_(a["id"] for a in made))
-            )
-            return set(states) == {"made", "planned"}
+        journal = records_of(stored).journal
+        done = [own for own in made if any(e.state == "made" for e in journal.get(own["id"], ()))]
+        return 0 < len(done) < len(made)
 
     eventually(is_half_done, pause=0.03)
     kill_and_restart(published)

@@ -8,10 +8,12 @@ import pytest
 from rq import Callback
 
 from eventscout.data.corpus import Document
-from ls_backend.backend import Backend
 from ls_backend.demo.corpus import built_in, fully_labelled, parse_marked
-from ls_backend.jobs.queue import jobs_of
-from ls_backend.project.stream import SPARE
+from ls_backend.domain.queue import SPARE
+from ls_backend.services.models import Models
+from ls_backend.store.database import open_store
+from ls_backend.store.jobs import jobs_of
+from ls_backend.store.projects import find_project
 from tests.support.crowd import label_together, next_task
 from tests.support.needs import eventually
 from tests.support.stack import labels_in
@@ -28,7 +30,7 @@ def test_the_loop_with_two_workers_and_two_projects(cluster, newest_rq):
     assert "No worker is listening" in cluster.run("doctor", news).stdout
 
     queue, secret = cluster.rounds_queue(), cluster.settings.label_studio_api_key.get_secret_value()
-    store = Backend(cluster.settings).store
+    store = open_store(cluster.settings)
     jobs = [f"job{jobs_of(store, own)['waiting'].id}" for own in (news, markets)]
 
     def entries_for_each():  # An earlier test's project may be due a check too.
@@ -125,11 +127,11 @@ def test_a_fine_tune_runs_beside_quick_rounds_and_is_used_only_if_it_wins(cluste
 
     last = eventually(lambda: not tuning()["running"] and tuning()["last"], 300)
     without, with_it = map(float, re.search(r"from (\S+) to (\S+)\. It", last["outcome"]).groups())
-    won, backend = "rounds now build on it" in last["outcome"], Backend(cluster.settings)
+    won, models = "rounds now build on it" in last["outcome"], Models(cluster.settings)
     assert with_it >= without if won else with_it <= without
     assert cluster.settle(project) == 2 + won
-    served = backend.served(backend.project(project))
-    assert (served.pipeline.encoder.fingerprint != backend.encoder().fingerprint) == won
+    served = models.served(find_project(open_store(cluster.settings), project))
+    assert (served.pipeline.encoder.fingerprint != models.encoder().fingerprint) == won
 
     cluster.workbench(project, "training/finetune")
     eventually(lambda: tuning()["running"])

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from eventscout.data.names import check_name
 from eventscout.errors import EventscoutError
-from ls_backend.studio.config import parse_config
-from ls_backend.studio.config_edits import with_label, with_new_type, without_label
+from ls_backend.domain.label_config.edits import with_label, with_new_type, without_label
+from ls_backend.domain.label_config.parsing import parse_config
 
 TEXT = '<Text name="t" value="$body"/>'
 LABELS = '<Labels name="{}" toName="t"><Label value="Café" alias="C" hint="a > b"/></Labels>'

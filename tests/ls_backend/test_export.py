@@ -2,9 +2,9 @@ import csv
 import io
 
 from eventscout.data.corpus import Document
+from eventscout.data.formats.read import read_documents
 from eventscout.data.formats.write import conll, table
 from ls_backend.demo.corpus import parse_marked
-from ls_backend.files.read import read_documents
 
 
 def test_conll_tags_phrases_and_leaves_out_partial_labels():

@@ -3,8 +3,8 @@ import json
 
 import pytest
 
+from eventscout.data.formats.read import read_documents
 from eventscout.errors import EventscoutError
-from ls_backend.files.read import read_documents
 
 LINE = '{"id": "a", "text": "💥 attacked", "events": [{"type": "Attack", "start": 2, "end": 10}]}\n'
 

@@ -9,13 +9,13 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from eventscout.data.corpus import Document, Event
+from eventscout.data.formats.label_studio.hypertext import BREAK
+from eventscout.data.formats.label_studio.surfaces import plain_text, read_span, write_span
+from eventscout.data.formats.read import read_documents
 from eventscout.data.formats.write import WRITERS
 from eventscout.data.tokens import is_word, tokenize
 from eventscout.errors import EventscoutError
-from ls_backend.files.read import read_documents
-from ls_backend.importing.tasks import as_submitted
-from ls_backend.studio.hypertext import BREAK
-from ls_backend.studio.surfaces import plain_text, read_span, write_span
+from ls_backend.domain.imports import as_submitted
 from tests.support.marked import roles_in
 
 TEXT = "💥 Late news,\nrebels attacked; then left."

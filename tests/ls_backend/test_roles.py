@@ -2,16 +2,13 @@
 
 import pytest
 
+from eventscout.data.agreement import Opinion, agree
 from ls_backend.demo.project import config_for
-from ls_backend.importing.labels import with_labels_for
-from ls_backend.importing.tasks import task_for
-from ls_backend.project.tasks import Annotation
-from ls_backend.rounds.publishing import still_valid
-from ls_backend.studio.config import parse_config
-from ls_backend.studio.config_edits import with_roles as with_role_labels
-from ls_backend.studio.regions import span_result
-from ls_backend.studio.roles import write_arguments
-from ls_backend.teaching.agreement import Opinion, agree
+from ls_backend.domain.imports import task_for, with_labels_for
+from ls_backend.domain.label_config.edits import with_roles as with_role_labels
+from ls_backend.domain.label_config.parsing import parse_config
+from ls_backend.domain.results import span_result, still_valid, write_arguments
+from ls_backend.domain.tasks import Annotation
 from tests.support.marked import roles_in, with_roles
 
 PLAIN = config_for(["Attack"])
@@ -29,7 +26,7 @@ def written(document, config):
 
 
 def read(result, text, config):
-    regions = Annotation(id=1, created_at=0, result=result).regions(text, config)
+    regions = Annotation(id=1, created_at=0, result=result).spans(text, config).triggers
     return [roles_in(text, region.event) for region in regions]
 
 
@@ -59,8 +56,38 @@ def test_a_role_on_a_link_keeps_its_spans_label_and_an_unknown_role_is_left_out(
 )
 def test_an_unlinked_argument_needs_a_sentence_with_one_trigger(line, expected):
     document = with_roles(line)
-    spans = [item for item in written(document, LABELLED) if item["type"] == "labels"]
+    spans = [i | {"id": f"by hand {i['id']}"} for i in written(document, LABELLED) if "value" in i]
     assert read(spans, document.text, LABELLED) == expected
+
+
+def test_the_role_of_a_deleted_trigger_is_not_given_to_the_other():
+    document = with_roles("[We|Agent] [hit|Attack] it and they [shot|Attack].")
+    _, shot, agent = (item for item in written(document, LABELLED) if "value" in item)
+    by_hand = [item | {"id": f"by hand {item['id']}"} for item in (shot, agent)]
+    for result, deleted in (([shot, agent], ()), (by_hand, document.events[:1])):
+        spans = Annotation(id=1, created_at=0, result=result).spans(
+            document.text, LABELLED, deleted
+        )
+        assert (spans.triggers[0].event.arguments, len(spans.unlinked)) == ((), 1)
+
+
+@pytest.mark.parametrize(
+    ("line", "roles", "unclear"),
+    [
+        ("[Rebels|Agent] [attacked|Attack].", [{"Agent": "Rebels"}], 0),
+        ("[Rebels|Agent] came. They [attacked|Attack].", [{}], 1),
+    ],
+)
+def test_a_role_that_also_got_the_selected_triggers_label_is_no_trigger(line, roles, unclear):
+    document = with_roles(line)
+    trigger, agent, _ = written(document, LABELLED)
+    stray = trigger | {"id": "drawn", "value": agent["value"] | {"labels": ["Attack"]}}
+    result = [trigger, stray, agent | {"id": "drawn"}]
+    assert read(result, document.text, LABELLED) == roles
+    assert (
+        len(Annotation(id=1, created_at=0, result=result).spans(document.text, LABELLED).unclear)
+        == unclear
+    )
 
 
 def test_a_withdrawn_pre_label_leaves_no_loose_link_or_argument():
@@ -93,7 +120,7 @@ def test_an_import_adds_the_role_labels_that_it_needs(more):
     xml, added = with_labels_for(old, document.events)
     config = parse_config(xml)
     (annotation,) = task_for(document, config, ["Deal"])["annotations"]
-    (region,) = Annotation(id=1, created_at=0, **annotation).regions(document.text, config)
+    (region,) = Annotation(id=1, created_at=0, **annotation).spans(document.text, config).triggers
     assert roles_in(document.text, region.event) == {"Buyer": "Acme", "Goods": "it"}
     assert added[:2] == ["the role Buyer", "the role Goods"]
     assert with_labels_for(xml, document.events) == (xml, [])

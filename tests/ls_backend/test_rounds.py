@@ -1,53 +1,37 @@
-from eventscout.data.corpus import Document, types_in
+from dataclasses import replace
+
+from eventscout.data.corpus import Document
 from eventscout.data.folds import is_held_out
-from eventscout.data.schema import Schema
-from eventscout.storage import save_pipeline
 from eventscout.training.round import train
 from ls_backend.demo.corpus import fully_labelled
-from ls_backend.project.index import Contents
-from ls_backend.project.stream import SPARE, UNQUEUED, plan_scores
-from ls_backend.rounds.gate import judge
-from ls_backend.rounds.reading import Snapshot
-from ls_backend.store.tables import Round
+from ls_backend.domain.decisions import Promote
+from ls_backend.domain.queue import SPARE, UNQUEUED, plan_scores
+from ls_backend.services.gate import judge
+from ls_backend.services.snapshot import look
+from tests.support.stand_in import StandIn
 
 
-def test_the_gate_holds_back_a_worse_round_but_not_a_promotion(backend, workspace):
-    clean, types = fully_labelled(), types_in(fully_labelled())
-    good = train(clean, backend.encoder(), schema=Schema.of(types))
-    save_pipeline(good.pipeline, backend.round_folder(workspace.project, 1) / "model")
-    save_pipeline(good.validation, backend.round_folder(workspace.project, 1) / "validation")
-    workspace.index(1).write(Contents(facts={"clusters": []}))
-    with backend.store.begin() as session:
-        session.add(
-            Round(
-                project_id=workspace.project.id, number=1, fingerprint="", schema="same", figures={}
-            )
-        )
-    workspace.update(published=1)
+def test_the_gate_holds_back_a_worse_round_but_not_a_promotion(backend):
+    backend.studio = StandIn(fully_labelled())
+    backend.run()
+    snapshot, encoder = (
+        look(backend.project, backend.studio, backend.models),
+        backend.models.encoder(),
+    )
+    spoilt = [d if is_held_out(d) else Document(text=d.text, events=[]) for d in snapshot.documents]
+    good, bad = (
+        train(own, encoder, schema=snapshot.schema) for own in (snapshot.documents, spoilt)
+    )
 
-    spoilt = [d if is_held_out(d) else Document(text=d.text, events=[]) for d in clean]
-    bad = train(spoilt, backend.encoder(), schema=Schema.of(types))
+    def withheld(trained, snapshot=snapshot):
+        return judge(backend.project, backend.models, snapshot, trained).withheld
+
+    assert "clearly below" in withheld(bad)
+    assert withheld(good) is None
     assert (
-        "clearly below"
-        in judge(
-            workspace, Snapshot([], spoilt, Schema.of(types), ("en",), {}, "same"), bad
-        ).withheld
+        withheld(bad, replace(snapshot, records=snapshot.records.after(Promote(name="A")))) is None
     )
-    assert (
-        judge(workspace, Snapshot([], clean, Schema.of(types), ("en",), {}, "same"), good).withheld
-        is None
-    )
-    assert (
-        judge(
-            workspace, Snapshot([], spoilt, Schema.of(types), ("en",), {}, "promoted"), bad
-        ).withheld
-        is None
-    )
-    bad.cross_validated = bad.held_out[:20]
-    assert (
-        judge(workspace, Snapshot([], spoilt, Schema.of(types), ("en",), {}, "same"), bad).withheld
-        is None
-    )
+    assert withheld(replace(bad, cross_validated=bad.held_out[:20])) is None
 
 
 def test_the_best_task_gets_the_lowest_score_and_no_stored_task_is_dropped():

@@ -6,14 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from eventscout.data.formats.schema import read_schema
 from eventscout.data.schema import EventType, Role, Schema
 from eventscout.errors import EventscoutError
 from ls_backend.demo.project import config_for
-from ls_backend.files.schema import read_schema
-from ls_backend.studio.config import parse_config
-from ls_backend.studio.config_edits import with_new_type
-from ls_backend.studio.schema import schema_of, with_schema
-from ls_backend.teaching.completeness import record_types
+from ls_backend.domain.label_config.edits import with_new_type
+from ls_backend.domain.label_config.parsing import parse_config
+from ls_backend.domain.label_config.schema import schema_of, with_schema
 
 PHISHING = EventType(name="Phishing", definition="Posing, by mail, as a friend.")
 PLAIN = Schema(types=(PHISHING, EventType(name="Ransom")))
@@ -122,12 +121,15 @@ def test_a_hint_is_a_definition_and_a_bad_example_names_its_label():
         typed('examples="A [raid"')
 
 
-def test_a_label_is_as_old_as_it_says(workspace):
-    xml = workspace.project.label_config
-    workspace.update(label_config=with_schema(xml, Schema.of(["Death", "Ransom"]), 1234))
-    assert record_types(workspace) == {"Attack": 0, "Death": 0, "Ransom": 1234}
-    workspace.update(label_config=with_schema(xml, Schema.of(["Leak"]), 0))
-    assert record_types(workspace)["Leak"] == 0
+def test_a_label_is_as_old_as_it_says(backend):
+    backend.studio.config = with_schema(backend.studio.config, Schema.of(["Death", "Ransom"]), 1234)
+    assert {name: own.since for name, own in backend.sync().types.items()} == {
+        "Attack": 0,
+        "Death": 0,
+        "Ransom": 1234,
+    }
+    backend.studio.config = with_schema(backend.studio.config, Schema.of(["Leak"]), 0)
+    assert backend.sync().types["Leak"].since == 0
 
 
 def test_a_title_above_a_table_with_no_header_is_not_taken_for_a_type(tmp_path):

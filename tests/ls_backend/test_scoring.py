@@ -4,20 +4,24 @@ from types import SimpleNamespace
 
 import pytest
 
-from eventscout.data.corpus import Document, Pin
-from eventscout.data.schema import Schema
+from eventscout.data.corpus import Document
 from eventscout.features.batch import Prediction
 from eventscout.triggers.calibration import Calibration
 from ls_backend.demo.corpus import parse_marked
-from ls_backend.project.tasks import Annotation, Task
-from ls_backend.rounds.reading import Snapshot
-from ls_backend.rounds.scoring import TRIED, score
-from ls_backend.store.tables import Action, Start
-from ls_backend.studio.regions import span_result
-from ls_backend.teaching.agreement import Opinion, agree
+from ls_backend.demo.project import config_for
+from ls_backend.domain.decisions import AddType, Pinned, Promote, Split
+from ls_backend.domain.label_config.edits import with_new_type
+from ls_backend.domain.label_config.parsing import parse_config
+from ls_backend.domain.records import Records, Start
+from ls_backend.domain.results import span_result
+from ls_backend.domain.state import ProjectState
+from ls_backend.domain.tasks import Annotation, Task
+from ls_backend.services.scoring import TRIED, score
+from ls_backend.services.snapshot import Snapshot
 
 MODEL = parse_marked("They [shot|Attack] and [killed|Death] him.")
 GUESSES = [event.model_copy(update={"score": 0.9}) for event in MODEL.events]
+XML = with_new_type(config_for(["Attack", "Death"]))
 
 
 def predicting(*predictions):
@@ -29,81 +33,69 @@ def predicting(*predictions):
     )
 
 
-def contents(config, *lines, complete_for=("Attack", "Death")):
-    given = [parse_marked(line).events for line in lines]
-    annotations = [
-        Annotation(id=n, created_at=0, result=[span_result(e, MODEL.text, config) for e in events])
-        for n, events in enumerate(given)
-    ]
-    document = agree(
-        1, MODEL.text, [Opinion(own, complete_for=complete_for) for own in given], config.types
+def snapshot_with(tasks, *decisions, **fields):
+    state = ProjectState().after(AddType(name="Attack"), *(decisions or [AddType(name="Death")]))
+    return Snapshot(tasks, Records(state, XML, **fields))
+
+
+def submitted(*lines):
+    results = (
+        [span_result(e, MODEL.text, parse_config(XML)) for e in parse_marked(line).events]
+        for line in lines
     )
+    return [Annotation(id=n, created_at=1, result=result) for n, result in enumerate(results)]
+
+
+def contents(*lines, complete_for=("Attack", "Death")):
+    task = Task(id=1, text=MODEL.text, annotations=submitted(*lines), imported_for=complete_for)
     starts = {
-        own.id: Start(round=3, events=[e.model_dump() for e in GUESSES]) for own in annotations
+        own.id: Start(3, [e.model_dump() for e in GUESSES] * (len(complete_for) - 1))
+        for own in task.annotations
     }
-    snapshot = Snapshot(
-        [Task(id=1, text=MODEL.text, annotations=annotations)],
-        [document],
-        Schema.of(config.types),
-        ("en",),
-        starts,
-        "",
-    )
     pipeline = predicting(Prediction(uncorrected=GUESSES, possible=GUESSES))
-    return score(pipeline, snapshot, config, lambda *_: None).contents
+    return score(pipeline, snapshot_with([task], starts=starts), lambda *_: None).contents
 
 
 def found(*arguments, **options):
     return [(f.kind, f.words, f.type, f.given) for f in contents(*arguments, **options).findings]
 
 
-def test_an_unmarked_trigger_is_doubted_or_missing_by_what_the_task_is_complete_for(workspace):
+def test_an_unmarked_trigger_is_doubted_or_missing_by_what_the_task_is_complete_for():
     line = "They [shot|Attack] and killed him."
-    assert found(workspace.config, line) == [("doubted", "killed", "Death", "")]
-    assert found(workspace.config, line, complete_for=["Attack"]) == [
-        ("missing", "killed", "Death", "")
-    ]
+    assert found(line) == [("doubted", "killed", "Death", "")]
+    assert found(line, complete_for=["Attack"]) == [("missing", "killed", "Death", "")]
 
 
-def test_annotators_who_disagree(workspace):
+def test_annotators_who_disagree():
     lines = (
         "They [shot|Attack] and [killed|Death] him.",
         "They [shot|Death] and [killed|Death] him.",
     )
-    assert found(workspace.config, *lines) == [("disputed", "shot", "", "Attack, Death")]
+    assert found(*lines) == [("disputed", "shot", "", "Attack, Death")]
 
 
-def test_the_shares_of_pre_labels_accepted_changed_and_deleted(workspace):
+def test_the_shares_of_pre_labels_accepted_changed_and_deleted():
     lines = "They [shot|Attack] and killed him.", "They [shot|Attack] and [killed|Attack] him."
-    assert contents(workspace.config, *lines).facts["outcomes"] == {
-        3: {"accepted": 2, "changed": 1, "deleted": 1}
-    }
+    assert contents(*lines).facts["outcomes"] == {3: {"accepted": 2, "changed": 1, "deleted": 1}}
 
 
 @pytest.mark.parametrize(("judged", "comes_first"), [(1, True), (TRIED, False)])
-def test_a_promoted_type_comes_up_next_until_annotators_have_tried_it(
-    workspace, judged, comes_first
-):
+def test_a_promoted_type_comes_up_next_until_annotators_have_tried_it(judged, comes_first):
     tasks = [Task(id=n, text=text) for n, text in enumerate(["Hm.", "Eh?", MODEL.text], 1)]
     predictions = [
         Prediction(uncertainty={"hm": 1}),
         Prediction(uncertainty={"eh": 1}),
         Prediction(events=GUESSES),
     ]
-    documents = [Document(text=task.text) for task in tasks]
-    documents[0] = Document(text=MODEL.text, events=MODEL.events * judged)
-    promotion = Action(kind="promote", state="applied", name="Death")
-    snapshot = Snapshot(
-        tasks, documents, Schema.of(workspace.config.types), ("en",), {}, "", [promotion]
-    )
-    order = score(predicting(*predictions), snapshot, workspace.config, lambda *_: None).order
+    tasks.append(Task(id=4, text=MODEL.text))
+    snapshot = snapshot_with(tasks, Promote(name="Death"))
+    snapshot.documents[3] = Document(text=MODEL.text, events=MODEL.events * judged)
+    order = score(predicting(*predictions), snapshot, lambda *_: None, only={1, 2, 3}).order
     assert (order[0] == 3, sorted(order)) == (comes_first, [1, 2, 3])
 
 
-def test_a_mention_that_a_person_placed_stays_though_the_model_misses_it(workspace):
-    document = Document(text=MODEL.text, pinned=[Pin(start=5, end=9, cluster=7)])
-    snapshot = Snapshot([Task(id=1, text=MODEL.text)], [document], Schema(), ("en",), {}, "")
-    (mention,) = score(
-        predicting(Prediction()), snapshot, workspace.config, lambda *_: None
-    ).contents.mentions
+def test_a_mention_that_a_person_placed_stays_though_the_model_misses_it():
+    split = Split(pins=[Pinned(task=1, start=5, end=9, words="shot", cluster=7)])
+    snapshot = snapshot_with([Task(id=1, text=MODEL.text)], split)
+    (mention,) = score(predicting(Prediction()), snapshot, lambda *_: None).contents.mentions
     assert (mention.document, mention.trigger, mention.cluster) == (1, "shot", 7)

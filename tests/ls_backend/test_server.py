@@ -10,34 +10,32 @@ from eventscout.data.schema import Schema
 from eventscout.storage import save_pipeline
 from eventscout.training.round import train
 from ls_backend.demo.corpus import built_in
-from ls_backend.jobs.queue import jobs_of
-from ls_backend.jobs.run import run_job
+from ls_backend.domain.label_config.edits import without_label
 from ls_backend.logs import start_logging
-from ls_backend.schema.history import actions_of
-from ls_backend.server.app import LARGEST_BODY, create_app
-from ls_backend.server.stocking import Stocker
+from ls_backend.server.app import LARGEST_BODY
 from ls_backend.settings import load_settings
-from ls_backend.studio.config_edits import without_label
+from ls_backend.store.jobs import jobs_of
+from ls_backend.studio.client import Studio
+from ls_backend.workers.run import run_job
 
 AUTH = ("eventscout", "secret")
 
 
 @pytest.fixture
 def app(backend):
-    return create_app(backend, Stocker(backend))
+    return backend.app
 
 
 @pytest.fixture
-def predict(app, backend, workspace):
-    pipeline = train(
-        built_in()[:80], backend.encoder(), schema=Schema.of(["Attack", "Death"])
-    ).pipeline
-    save_pipeline(pipeline, backend.round_folder(workspace.project, 1) / "model")
-    workspace.update(published=1)
+def predict(app, backend):
+    schema = Schema.of(backend.sync().types)
+    pipeline = train(built_in()[:80], backend.models.encoder(), schema=schema).pipeline
+    save_pipeline(pipeline, backend.project.index(1).folder / "model")
+    backend.project.update(published=1)
 
     def labels(*data, **fields):
         tasks = [{"id": number, "data": own} for number, own in enumerate(data, 1)]
-        body = {"project": "1.1000", "label_config": workspace.project.label_config, "tasks": tasks}
+        body = {"project": "1.1000", "label_config": backend.studio.config, "tasks": tasks}
         answer = app.test_client().post("/predict", json=body | fields, auth=AUTH).json
         return [[item["value"]["labels"][0] for item in row["result"]] for row in answer["results"]]
 
@@ -67,12 +65,10 @@ def test_one_answer_a_task_in_order(predict):
 
 
 def test_nothing_is_predicted_for_a_deleted_label_another_project_or_interactively(
-    predict, workspace
+    predict, backend
 ):
     task = {"text": "Gunmen attacked."}
-    assert predict(task, label_config=without_label(workspace.project.label_config, "Attack")) == [
-        []
-    ]
+    assert predict(task, label_config=without_label(backend.studio.config, "Attack")) == [[]]
     assert predict(task, project="2.1000") == predict(task, project="1.2000") == [[]]
     assert predict(task, params={"context": {"result": []}}) == [[]]
 
@@ -86,7 +82,7 @@ def test_health_setup_and_webhooks_answer_while_a_model_is_busy(app, backend):
             client.post("/webhook", json={"project": {"id": 1}}, auth=AUTH).status_code,
         ]
 
-    with ThreadPoolExecutor() as pool, backend.model_lock:
+    with ThreadPoolExecutor() as pool, backend.models.lock:
         assert pool.submit(calls).result(timeout=30) == [200] * 3
 
 
@@ -107,16 +103,16 @@ def test_a_malformed_body_is_refused(app, body):
     assert app.test_client().post("/setup", data=body, auth=AUTH).status_code == 400
 
 
-def test_a_label_renamed_by_hand_is_no_longer_predicted(predict, workspace):
-    renamed = workspace.project.label_config.replace('"Attack"', '"Raid"')
-    assert predict({"text": "Gunmen attacked."}, label_config=renamed) == [[]]
+def test_a_label_renamed_by_hand_is_predicted_at_once(predict, backend):
+    renamed = backend.studio.config.replace('"Attack"', '"Raid"')
+    assert predict({"text": "Gunmen attacked."}, label_config=renamed) == [["Raid"]]
 
 
-def test_input_past_a_limit_is_refused(app, predict, workspace):
+def test_input_past_a_limit_is_refused(app, predict, backend):
     def status(**options):
         return app.test_client().post("/predict", auth=AUTH, **options).status_code
 
-    body = {"project": "1.1000", "label_config": workspace.project.label_config, "tasks": []}
+    body = {"project": "1.1000", "label_config": backend.studio.config, "tasks": []}
     deep = json.dumps(body | {"params": {"a": "DEEP"}}).replace('"DEEP"', "[" * 300 + "]" * 300)
     assert status(json=body) == 200
     assert status(data=deep) == 400
@@ -125,7 +121,8 @@ def test_input_past_a_limit_is_refused(app, predict, workspace):
     assert predict({"text": "Gunmen attacked. " * 12_000}) == [[]]
 
 
-def test_a_forged_webhook_only_has_the_project_read(app, backend, workspace):
+def test_a_forged_webhook_only_has_the_project_read(app, backend):
+    before = backend.sync().decisions
     forged = {
         "action": "ANNOTATION_CREATED",
         "project": {"id": 1, "label_config": "<View/>"},
@@ -134,9 +131,9 @@ def test_a_forged_webhook_only_has_the_project_read(app, backend, workspace):
     for body in (forged, {"action": "ANNOTATION_CREATED"}):
         assert app.test_client().post("/webhook", json=body, auth=AUTH).status_code == 200
     assert not jobs_of(backend.store, 1)["waiting"].forced
-    assert (backend.project(1).label_config, actions_of(workspace)) == (
-        workspace.project.label_config,
-        [],
+    assert (backend.project.row.label_config, backend.project.state.decisions) == (
+        backend.studio.config,
+        before,
     )
 
 
@@ -160,5 +157,11 @@ def test_a_json_log_line_holds_any_message(monkeypatch, capsys):
 def test_setup_names_no_host_and_no_token_that_we_would_use(app, backend):
     body = {"project": "9.1000", "hostname": "http://127.0.0.1:1", "access_token": "theirs"}
     assert app.test_client().post("/setup", json=body, auth=AUTH).status_code == 200
-    run_job(backend, jobs_of(backend.store, 9)["waiting"].id, "round")
+    run_job(
+        backend.store,
+        Studio(backend.settings),
+        backend.models,
+        jobs_of(backend.store, 9)["waiting"].id,
+        "round",
+    )
     assert "Set LABEL_STUDIO_API_KEY" in jobs_of(backend.store, 9)["last"].outcome

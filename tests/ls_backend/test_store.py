@@ -8,9 +8,10 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from eventscout.errors import EventscoutError
-from ls_backend.credentials import stored_secret
-from ls_backend.jobs import queue
+from ls_backend.settings import Settings
+from ls_backend.store import jobs as queue
 from ls_backend.store.database import open_store
+from ls_backend.store.secrets import stored_secret
 from ls_backend.store.tables import Base
 from ls_backend.store.vectors import VectorFile
 from tests.support.needs import free_port
@@ -19,7 +20,7 @@ from tests.support.needs import free_port
 @pytest.fixture(params=["sqlite", "postgresql"])
 def store(request, tmp_path):
     url = request.getfixturevalue("new_database")() if request.param == "postgresql" else None
-    return open_store(tmp_path, url)
+    return open_store(Settings(model_dir=tmp_path, database_url=url))
 
 
 def claim_next(store, kind=queue.ROUND):
@@ -28,7 +29,7 @@ def claim_next(store, kind=queue.ROUND):
 
 
 def test_the_migrations_build_the_schema(store):
-    with store() as session:
+    with store.sessions() as session:
         context = MigrationContext.configure(session.connection())
         assert compare_metadata(context, Base.metadata) == []
 
@@ -71,7 +72,11 @@ def test_a_job_given_up_is_queued_again_and_its_old_run_has_no_more_say(store):
 
 def test_an_absent_database_is_named_without_its_password(tmp_path):
     with pytest.raises(EventscoutError, match="DATABASE_URL") as error:
-        open_store(tmp_path, f"postgres://me:hunter2@127.0.0.1:{free_port()}/x")
+        open_store(
+            Settings(
+                model_dir=tmp_path, database_url=f"postgres://me:hunter2@127.0.0.1:{free_port()}/x"
+            )
+        )
     assert "hunter2" not in str(error.value)
 
 

@@ -5,10 +5,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from ls_backend.domain.label_config.parsing import parse_config
 from ls_backend.settings import Settings
 from ls_backend.studio.client import Studio
-from ls_backend.studio.config import parse_config
-from ls_backend.studio.texts import LARGEST_FILE, Texts, Unfetched
+from ls_backend.studio.texts import LARGEST_FILE, Unfetched
 
 CONFIG = parse_config(
     '<View><Labels name="l" toName="t"/><Text name="t" value="$url" valueType="url"/></View>'
@@ -56,7 +56,7 @@ def test_only_label_studios_files_and_listed_hosts_and_the_token_stays_home(serv
         patch.delenv("NO_PROXY", raising=False)
         patch.delenv("no_proxy", raising=False)
         client = Studio(settings)
-    texts = Texts(settings, lambda: client)
+    texts = client.texts
     for url in ("/data/upload/1/a.txt", f"/data/upload/a?to=http://{listed.host}/a"):
         assert texts.of(CONFIG, {"url": url}) == "é"
     assert (studio.seen, listed.seen) == (["Token secret"] * 2, [None])

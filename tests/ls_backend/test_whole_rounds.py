@@ -7,44 +7,44 @@ import pytest
 from sqlalchemy import func, select, update
 
 from eventscout.data.corpus import Document
+from eventscout.data.formats.schema import read_schema
 from eventscout.data.metrics import Counts
 from eventscout.data.schema import EventType, Schema
 from eventscout.errors import EventscoutError
 from eventscout.settings import DEFAULT_ENCODER, MULTILINGUAL_ENCODER, PRESETS, Preset, Tuning
 from eventscout.training.contest import Contest
-from ls_backend.backend import Backend
 from ls_backend.demo.corpus import built_in, fully_labelled
-from ls_backend.export import export
-from ls_backend.files.schema import read_schema
-from ls_backend.jobs import queue
-from ls_backend.prelabels import answer
-from ls_backend.project.stream import SPARE
-from ls_backend.project.workspace import Workspace
-from ls_backend.rounds import round as rounds
-from ls_backend.rounds import scoring, tuning
-from ls_backend.rounds.reading import look
-from ls_backend.store.tables import Offer, Round
-from ls_backend.studio.config_edits import with_attributes
-from ls_backend.studio.schema import with_schema
+from ls_backend.domain.label_config.edits import with_attributes
+from ls_backend.domain.label_config.schema import with_schema
+from ls_backend.domain.queue import SPARE
+from ls_backend.services import round as rounds
+from ls_backend.services import scoring, tuning
+from ls_backend.services.export import export
+from ls_backend.services.models import Models
+from ls_backend.services.projects import look_up
+from ls_backend.services.snapshot import look
+from ls_backend.store import jobs as queue
+from ls_backend.store.projects import find_project
+from ls_backend.store.tables import OfferRow, Round
+from tests.support.offline import Offline
 from tests.support.stand_in import StandIn
 
 
 def run(backend, *, forced=False):
-    return rounds.run_round(backend, 1, forced=forced, progress=lambda *_: None)
-
-
-def opened(backend):
-    return Workspace(backend, backend.project(1))
+    return backend.run(forced=forced)
 
 
 def pre_labels(backend):
     """As a server that has just started gives them."""
-    server = Backend(backend.settings, serving=True)
-    workspace = opened(server)
-    (result,) = answer(
-        server, workspace.project, workspace.config, [(None, {"text": "Rebels attacked."})]
-    )
-    return [(item["value"]["labels"][0], item["meta"]["round"]) for item in result]
+    server = Offline(backend.settings, backend.studio)
+    server.models = Models(backend.settings, serving=True)
+    return [
+        (i["value"]["labels"][0], i["meta"]["round"]) for i in server.pre_labels("Rebels attacked.")
+    ]
+
+
+def looked_at(backend):
+    return look(backend.project, backend.studio, backend.models)
 
 
 @pytest.mark.parametrize("annotated", [0, 1, 10])
@@ -67,19 +67,18 @@ def test_a_large_pool_is_read_after_publishing_unless_a_round_is_waiting(backend
     monkeypatch.setattr(scoring, "SCORED_CHARACTERS", 2000)
     backend.studio = StandIn(built_in()[40:200])
     queue.request_round(backend.store, 1)
-    run(backend)
-    assert opened(backend).index().fact("unread", 0) > 50
+    rounds.run_round(backend.project, backend.studio, backend.models)
+    assert backend.project.index().fact("unread", 0) > 50
     assert backend.studio.predictions
-    queue.claim(backend.store, queue.jobs_of(backend.store, 1)["waiting"].id, queue.ROUND)
     run(backend)
-    assert (backend.project(1).published, opened(backend).index().fact("unread", None)) == (1, 0)
+    assert (backend.project.serving, backend.project.index().fact("unread", None)) == (1, 0)
 
 
 @pytest.mark.parametrize("victim", ["model/weights.safetensors", "model/model.json"])
 def test_a_damaged_model_gives_way_to_the_last_good_round_and_is_replaced(backend, victim):
     backend.studio = StandIn(built_in()[:90])
     run(backend), run(backend, forced=True)
-    path = opened(backend).index(2).folder / victim
+    path = backend.project.index(2).folder / victim
     content = bytearray(path.read_bytes())
     content[-1] ^= 1
     path.write_bytes(content)
@@ -92,11 +91,11 @@ def test_a_damaged_model_gives_way_to_the_last_good_round_and_is_replaced(backen
 def test_an_old_round_never_replaces_a_newer_one(backend, monkeypatch):
     backend.studio = StandIn(built_in()[60:100])
     run(backend)
-    old = look(opened(backend))
+    old = looked_at(backend)
     run(backend, forced=True)
-    monkeypatch.setattr(rounds, "read", lambda *_, **__: old)
+    monkeypatch.setattr(rounds, "snapshot_of", lambda *_, **__: old)
     assert run(backend, forced=True) == "The round gave way to a newer one."
-    assert backend.project(1).published == 2
+    assert backend.project.serving == 2
 
 
 @pytest.mark.parametrize("gain", [-1, 0, 1])
@@ -111,14 +110,17 @@ def test_rounds_build_on_a_fine_tuned_encoder_only_if_it_wins(
     backend.studio = StandIn(fully_labelled()[:240])
     run(backend)
     assert "waiting" in queue.jobs_of(backend.store, 1, queue.FINETUNE)
-    assert ("won" in tuning.run_finetune(backend, 1, lambda *_: None)) == (gain > 0)
+    assert (
+        "won"
+        in tuning.run_finetune(backend.project, backend.studio, backend.models, lambda *_: None)
+    ) == (gain > 0)
     run(backend)
-    served = backend.served(backend.project(1))
-    assert (served.number, served.pipeline.encoder is backend.encoder()) == (
+    served = backend.models.served(backend.project)
+    assert (served.number, served.pipeline.encoder is backend.models.encoder()) == (
         (2, False) if gain > 0 else (1, True)
     )
     if gain > 0:
-        assert served.pipeline.encoder.cache is not backend.cache
+        assert served.pipeline.encoder.cache is not backend.models.cache
         moved = shutil.move(backend.settings.model_dir, tmp_path_factory.mktemp("moved"))
         backend.settings.model_dir = type(backend.settings.model_dir)(moved)
         assert pre_labels(backend) == [("Attack", 2)]
@@ -127,9 +129,9 @@ def test_rounds_build_on_a_fine_tuned_encoder_only_if_it_wins(
 def test_a_lead_can_go_back_to_the_original_encoder_though_it_is_worse(backend, monkeypatch):
     backend.studio = StandIn(fully_labelled()[:240])
     run(backend)
-    monkeypatch.setattr("ls_backend.rounds.gate.is_clearly_worse", lambda *_: True)
+    monkeypatch.setattr("ls_backend.services.gate.is_clearly_worse", lambda *_: True)
     assert "not published" in run(backend, forced=True)
-    with backend.store.begin() as session:
+    with backend.store.sessions.begin() as session:
         session.execute(update(Round).values(figures={"encoder": "encoder-tuned"}))
     assert run(backend, forced=True) == "Round 3 is published."
 
@@ -137,29 +139,28 @@ def test_a_lead_can_go_back_to_the_original_encoder_though_it_is_worse(backend, 
 def test_files_and_predictions_stop_growing_with_the_rounds(backend, monkeypatch):
     backend.studio = StandIn(built_in()[75:180])
     run(backend)
-    trained = rounds._train(opened(backend), look(opened(backend)), lambda *_: None)
+    trained = rounds._train(backend.project, backend.models, looked_at(backend), lambda *_: None)
     monkeypatch.setattr(rounds, "_train", lambda *_: replace(trained))
     monkeypatch.setattr(rounds, "follow_up", lambda *_: None)
-    monkeypatch.setattr("ls_backend.rounds.recording.ROUNDS_KEPT", 2)
+    monkeypatch.setattr("ls_backend.store.rounds.ROUNDS_KEPT", 2)
     for _ in range(24):
         run(backend, forced=True)
-    assert backend.kept_rounds(opened(backend).project) == [25, 24, 20, 10]
+    assert backend.project.kept_rounds() == [25, 24, 20, 10]
     assert len(backend.studio.predictions) <= 2 * SPARE + 3
-    with backend.store() as session:
-        assert session.scalar(select(func.count(Offer.id))) <= 3 * SPARE
+    with backend.store.sessions() as session:
+        assert session.scalar(select(func.count(OfferRow.id))) <= 3 * SPARE
 
 
 def test_a_project_that_takes_a_deleted_ones_id_gets_nothing_of_it(backend):
     backend.studio = StandIn(built_in()[60:100])
     run(backend)
-    old, about = opened(backend), backend.studio.project(1)
+    old, about = backend.project, backend.studio.project(1)
     backend.studio.project = lambda _: (
         about | {"created_at": "1971-01-01T00:00:00Z", "model_version": ""}
     )
-    assert "not connected" in run(backend)
-    assert backend.project(1) is None
+    assert look_up(backend.store, backend.studio, 1) is find_project(backend.store, 1) is None
     with pytest.raises(EventscoutError, match="another has its id"):
-        export(old, "jsonl")
+        export(old, backend.studio, "jsonl")
     backend.studio.project = lambda _: about | {"created_at": "1971-01-01T00:00:00Z"}
     assert run(backend) == "Round 1 is published."
 
@@ -170,8 +171,10 @@ def test_a_new_definition_starts_a_round_and_is_exported(backend, tmp_path):
     attack = EventType(name="Attack", definition="Violence.", examples=["raid"], roles=["Target"])
     backend.studio.config = with_schema(backend.studio.config, Schema(types=(attack,)))
     assert run(backend) == "Round 2 is published."
-    assert attack in backend.served(backend.project(1)).pipeline.schema.types
-    (tmp_path / "schema.json").write_text("".join(export(opened(backend), "schema")))
+    assert attack in backend.models.served(backend.project).pipeline.schema.types
+    (tmp_path / "schema.json").write_text(
+        "".join(export(backend.project, backend.studio, "schema").parts)
+    )
     assert attack in read_schema(tmp_path / "schema.json").types
 
 
@@ -186,10 +189,9 @@ def test_a_project_keeps_its_encoder_unless_that_cannot_read_its_texts(backend):
         backend.studio = StandIn(documents)
         for row in backend.studio.rows.values():
             row["updated"] = backend.studio.now()
-        workspace = Workspace.of(backend, backend.studio.project(1))
-        workspace.update(published=1)
-        look(workspace)
-        return backend.base_encoder(backend.project(1))
+        backend.project.update(published=1)
+        backend.project.update_tuning(for_language=looked_at(backend).base_encoder)
+        return backend.models.base_encoder(backend.project)
 
     assert encoder_after([*english, *german[:6]]) == DEFAULT_ENCODER
     assert encoder_after([*english, *german]) == MULTILINGUAL_ENCODER

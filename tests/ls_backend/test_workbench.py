@@ -1,27 +1,25 @@
 """The workbench's pages and decisions, on a made-up round and with no Label Studio."""
 
 import re
-from types import SimpleNamespace
 
 import pytest
-from sqlalchemy import select
 
 from eventscout.data.corpus import Event, Mention
-from ls_backend.credentials import workbench_password
-from ls_backend.jobs.run import in_plain_words
-from ls_backend.project.index import Contents, Finding
-from ls_backend.schema.history import actions_of
-from ls_backend.server.app import create_app
-from ls_backend.server.stocking import Stocker
-from ls_backend.store.tables import Verdict
-from ls_backend.teaching.verdicts import overlay, verdicts_by_task
+from ls_backend.domain.decisions import Promote, Verdict
+from ls_backend.domain.findings import Finding
+from ls_backend.domain.prelabels import revised
+from ls_backend.domain.state import ProjectState
+from ls_backend.store.index import Contents
+from ls_backend.store.secrets import workbench_password
+from ls_backend.workers.run import in_plain_words
+from tests.support.offline import form_in
 
 HOSTILE = "<script>alert(1)</script>"
 TEXT = f"They fled {HOSTILE}"
 PAGES = "/workbench/1/"
 
 
-def publish(workspace, number, tasks, **fields):
+def publish(backend, number, tasks, **fields):
     cluster = {
         "id": 7,
         "name": HOSTILE,
@@ -37,35 +35,23 @@ def publish(workspace, number, tasks, **fields):
         Finding(kind, 1, 5, 9, "fled", HOSTILE, HOSTILE, 0.9)
         for kind in ("doubted", "disputed", "missing")
     ]
-    index = workspace.index(number)
+    index = backend.project.index(number)
     index.folder.mkdir(parents=True)
     index.write(Contents(mentions, findings, {"clusters": [cluster]}))
-    workspace.update(published=number, title=HOSTILE)
+    backend.project.update(published=number, title=HOSTILE)
+
+
+def decided(backend):
+    return [own for own in backend.project.state.decisions if own.is_listed]
 
 
 @pytest.fixture
-def client(backend, workspace):
-    rows = [{"id": task, "data": {"text": TEXT}} for task in range(1, 101)]
-    studio = SimpleNamespace(now=lambda: 0, tasks=lambda *_: rows)
-    backend.studio = studio
-    workspace.mirror.refresh(
-        backend, {"id": 1, "task_number": 100}, workspace.config, lambda *_: None
-    )
-    publish(workspace, 1, range(1, 81))
-    client = create_app(backend, Stocker(backend)).test_client()
-    client.post("/workbench/sign-in", data={"password": workbench_password(backend.settings)})
-    return client
-
-
-def form_in(response):
-    """What a browser would send from the page's first form, with nothing touched."""
-    html, fields = response.text.split("</form>")[0], {}
-    for kind, name, value, rest in re.findall(
-        r'<input type="(\w+)" name="(\w+)" value="(.*?)"(.*?)>', html
-    ):
-        if kind == "hidden" or "checked" in rest:
-            fields.setdefault(name, []).append(value)
-    return fields
+def client(backend):
+    for _ in range(100):
+        backend.studio.add_task(TEXT)
+    backend.sync()
+    publish(backend, 1, range(1, 81))
+    return backend.client
 
 
 def confirmed(client, form, button):
@@ -96,24 +82,18 @@ def test_users_text_stays_text(client, path):
     assert "default-src 'none'" in page.headers["Content-Security-Policy"]
 
 
-def test_label_studios_secret_does_not_open_it(backend, workspace):
-    client = create_app(backend, Stocker(backend)).test_client()
+def test_label_studios_secret_does_not_open_it(backend):
+    client = backend.app.test_client()
     assert client.get(PAGES, auth=("eventscout", "secret")).status_code == 401
     assert client.post("/workbench/sign-in", data={"password": "secret"}).status_code == 401
 
 
 def test_signing_in_leads_only_into_the_workbench(backend):
     form = {"password": workbench_password(backend.settings), "wanted": "//elsewhere.example/"}
-    assert (
-        create_app(backend, Stocker(backend))
-        .test_client()
-        .post("/workbench/sign-in", data=form)
-        .location
-        == "/workbench/"
-    )
+    assert backend.app.test_client().post("/workbench/sign-in", data=form).location == "/workbench/"
 
 
-def test_every_post_needs_the_forms_token(client, workspace):
+def test_every_post_needs_the_forms_token(client, backend):
     rules = [
         r.rule
         for r in client.application.url_map.iter_rules()
@@ -126,7 +106,7 @@ def test_every_post_needs_the_forms_token(client, workspace):
     assert (answers, len(rules) > 5) == ({403}, True)
 
 
-def test_ticks_survive_paging_and_only_listed_lines_are_confirmed(client, workspace):
+def test_ticks_survive_paging_and_only_listed_lines_are_confirmed(client, backend):
     first = form_in(client.get(PAGES + "clusters/7"))
     first["line"].remove("2:5:9")
     second = form_in(client.post(PAGES + "clusters/7", data=first | {"turn": 2}))
@@ -135,23 +115,19 @@ def test_ticks_survive_paging_and_only_listed_lines_are_confirmed(client, worksp
         confirmed(client, second | {"do": "promote", "name": "Escape"}, "Promote").status_code
         == 303
     )
-    judged = verdicts_by_task(workspace.backend, workspace.project, confirmed_only=True)
-    assert {f"{task}:5:9" for task, (own,) in judged.items() if own.accepted} == {
-        *first["line"],
-        *second["line"],
-    }
-    assert not judged[2][0].accepted
+    judged = {own.task: own.accepted for own in decided(backend)[0].verdicts if own.confirmed}
+    assert {f"{task}:5:9" for task in judged if judged[task]} == {*first["line"], *second["line"]}
+    assert not judged[2]
 
 
-def test_a_round_that_lands_mid_review_does_not_change_what_is_promoted(client, workspace):
+def test_a_round_that_lands_mid_review_does_not_change_what_is_promoted(client, backend):
     form = form_in(client.get(PAGES + "clusters/7"))
-    publish(workspace, 2, range(81, 101))
+    publish(backend, 2, range(81, 101))
     confirmed(client, form | {"do": "promote", "name": "Escape"}, "Promote")
-    with workspace.backend.store() as session:
-        assert max(session.scalars(select(Verdict.task))) == 80
+    assert max(backend.project.state.verdicts) == 80
 
 
-def test_the_second_of_two_people_changes_nothing(client, workspace):
+def test_the_second_of_two_people_changes_nothing(client, backend):
     form = form_in(client.get(PAGES + "clusters/7"))
     assert (
         confirmed(client, form | {"do": "split", "line": form["line"][1:]}, "Split").status_code
@@ -160,7 +136,7 @@ def test_the_second_of_two_people_changes_nothing(client, workspace):
     late = client.post(
         PAGES + "clusters/7", data=form | {"do": "promote", "name": "A", "confirmed": "Promote"}
     )
-    assert (late.status_code, [action.kind for action in actions_of(workspace)]) == (409, ["split"])
+    assert (late.status_code, [action.kind for action in decided(backend)]) == (409, ["split"])
 
 
 @pytest.mark.parametrize(
@@ -171,7 +147,7 @@ def test_the_second_of_two_people_changes_nothing(client, workspace):
         ({"do": "merge", "into": ""}, "Choose"),
     ],
 )
-def test_a_refusal_keeps_the_ticks(client, workspace, fields, cause):
+def test_a_refusal_keeps_the_ticks(client, backend, fields, cause):
     form = form_in(client.get(PAGES + "clusters/7"))
     answer = client.post(PAGES + "clusters/7", data=form | fields)
     assert (answer.status_code, cause in answer.text, form_in(answer)["line"]) == (
@@ -179,15 +155,16 @@ def test_a_refusal_keeps_the_ticks(client, workspace, fields, cause):
         True,
         form["line"],
     )
-    assert actions_of(workspace) == []
+    assert decided(backend) == []
 
 
 def test_verdicts_show_as_pre_labels():
     guess = [Event(type="Attack", start=5, end=9)]
 
     def shown(name, accepted):
-        verdict = Verdict(start=5, end=9, words="fled", type=name, accepted=accepted)
-        return [event.type for event in overlay(guess, TEXT, [verdict])]
+        verdict = Verdict(task=1, start=5, end=9, words="fled", confirmed=True, accepted=accepted)
+        state = ProjectState().after(Promote(name=name, verdicts=[verdict]))
+        return [event.type for event in revised(guess, task=1, text=TEXT, state=state, names={})]
 
     assert [shown("Escape", True), shown("Escape", False), shown("Attack", False)] == [
         ["Escape"],
@@ -210,8 +187,8 @@ def test_what_is_not_there_gets_a_page_that_says_why(client):
         assert words in answer.text
 
 
-def test_more_of_a_type_is_offered_as_that_first(client, workspace):
-    publish(workspace, 2, range(1, 43), more_of="Attack")
+def test_more_of_a_type_is_offered_as_that_first(client, backend):
+    publish(backend, 2, range(1, 43), more_of="Attack")
     listing, page = (client.get(PAGES + path).text for path in ("", "clusters/7"))
     assert listing.index("42 more mentions of Attack?") < listing.index("Proposed types")
     assert re.search(r'value="type:Attack"\s+selected', page)

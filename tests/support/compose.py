@@ -12,9 +12,9 @@ from urllib.parse import urlsplit
 from rq import Queue
 from rq.serializers import JSONSerializer
 
-from ls_backend.jobs.on_redis import Line
 from ls_backend.settings import Settings
 from ls_backend.studio.client import Studio
+from ls_backend.workers.on_redis import Line
 from tests.support.needs import eventually, free_port, require
 from tests.support.stack import Stack
 

@@ -11,14 +11,14 @@ from pathlib import Path
 
 import httpx
 
-from ls_backend.credentials import backend_credentials, stored_secret
 from ls_backend.demo import services
 from ls_backend.demo.project import find_or_create
 from ls_backend.demo.run import demo_settings
+from ls_backend.domain.label_config.edits import with_attributes
+from ls_backend.services.wiring import Wiring
 from ls_backend.settings import Settings
+from ls_backend.store.secrets import backend_credentials, stored_secret
 from ls_backend.studio.client import Studio, StudioError
-from ls_backend.studio.config_edits import with_attributes
-from ls_backend.studio.wiring import Wiring
 from tests.support.needs import eventually, free_port
 
 COMMAND = str(Path(sys.executable).with_name("eventscout"))

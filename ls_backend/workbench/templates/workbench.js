@@ -108,6 +108,9 @@ document.addEventListener("change", ({ target }) => {
   dimDroppedTriggers();
 });
 
+// Lines that have been unfolded count as seen.
+document.addEventListener("toggle", ({ target }) => target.open && one("[name=folded]", target)?.remove(), true);
+
 document.addEventListener("click", (event) => {
   if (event.target.matches("[data-back]") && history.length > 1) {
     event.preventDefault();

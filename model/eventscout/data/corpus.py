@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 NEW_TYPE = "New type"
+LONGEST_TEXT = 200_000
 _LINE_BREAK = re.compile("[\x85\u2028\u2029]")
 
 

@@ -19,7 +19,7 @@ from eventscout.data.tokens import Range
 from eventscout.errors import EventscoutError
 from eventscout.features.int8 import Int8
 from eventscout.features.pieces import Window, by_length, cut, summed, token_states
-from eventscout.hooks import Cache, Progress
+from eventscout.hooks import Cache, Progress, cache_key
 from eventscout.settings import Arithmetic
 
 log = logging.getLogger(__name__)
@@ -170,9 +170,7 @@ class Encoder:
         result = np.zeros((offsets[-1], self.context_width), dtype=np.int8)
         missing: dict[int, bytes] = {}
         for index, text in enumerate(texts):
-            key = hashlib.blake2b(
-                (self.fingerprint + self.arithmetic + text).encode(), digest_size=16
-            ).digest()
+            key = cache_key(text, self.fingerprint + self.arithmetic)
             own = result[offsets[index] : offsets[index + 1]]
             found = self.cache.get(key) if self.cache is not None else None
             if found is not None and len(found) == own.size:

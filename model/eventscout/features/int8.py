@@ -1,13 +1,13 @@
 """An encoder in 8-bit arithmetic under ONNX Runtime, which doubles its speed on a CPU."""
 
 import logging
+import os
 import tempfile
 import warnings
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import torch
 from platformdirs import user_cache_path
 
@@ -21,7 +21,11 @@ class Int8:
     text get the same vectors in training and in serving. It also saves all padding."""
 
     def __init__(self, layers: torch.nn.Module, fingerprint: str, example: list[int]) -> None:
-        onnxruntime.disable_telemetry_events()
+        os.environ["ORT_DISABLE_TELEMETRY"] = (
+            "1"  # It reports home unless told so before its import.
+        )
+        import onnxruntime
+
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 3
         path = user_cache_path("eventscout") / "int8" / f"{fingerprint}.onnx"

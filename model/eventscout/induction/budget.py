@@ -9,6 +9,8 @@ from eventscout.induction.inducer import typicality
 from eventscout.settings import Settings
 
 REJECTIONS_TO_HIDE = 3
+KEPT_WEIGHT = 1 / 3
+"""Against a deletion. Leaving a span alone takes no thought, and so is weak evidence."""
 SPANS_TO_JUDGE = 3
 """A cluster is shown only if the budget has this many spans for it."""
 PRIOR_VERDICTS = 4
@@ -49,6 +51,6 @@ def choose_shown(
 
 
 def _is_worth_asking(cluster: Cluster, settings: Settings) -> bool:
-    rejected = cluster.deleted >= REJECTIONS_TO_HIDE and cluster.deleted > 2 * cluster.kept
+    rejected = cluster.deleted >= max(REJECTIONS_TO_HIDE, KEPT_WEIGHT * cluster.kept)
     is_large = min(cluster.size, len(cluster.examples)) >= settings.smallest_shown
     return is_large and not rejected and cluster.more_of is None

@@ -1,6 +1,5 @@
 """Dependency parses from spaCy, as plain tuples that can be cached."""
 
-import hashlib
 import importlib.util
 import json
 from collections.abc import Sequence
@@ -8,7 +7,7 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
-from eventscout.hooks import Cache
+from eventscout.hooks import Cache, cache_key
 
 PIPELINE = "en_core_web_sm"
 HOW_TO_GET_PARSER = (
@@ -36,10 +35,7 @@ class Parser:
         self._cache, self._version = cache, version(PIPELINE)
 
     def parse(self, sentences: Sequence[str]) -> list[list[Node]]:
-        keys = {
-            text: hashlib.blake2b(f"parse {self._version} {text}".encode(), digest_size=16).digest()
-            for text in sentences
-        }
+        keys = {text: cache_key(text, f"parse {self._version}") for text in sentences}
         kept: Cache = {} if self._cache is None else self._cache
         found = {text: kept.get(key) for text, key in keys.items()}
         if missing := [text for text, parse in found.items() if parse is None]:

@@ -1,0 +1,1 @@
+"""What a project's annotations and decisions mean. Nothing here reads or writes anything."""

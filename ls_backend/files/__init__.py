@@ -1,1 +1,0 @@
-"""The files that users have, read as corpus documents."""

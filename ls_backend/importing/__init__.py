@@ -1,1 +1,0 @@
-"""Corpus documents as tasks of a Label Studio project, with their labels as annotations."""

@@ -1,1 +1,0 @@
-"""Queueing rounds, and the process that runs them."""

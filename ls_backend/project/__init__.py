@@ -1,1 +1,0 @@
-"""One project as we hold it: its tasks, its files and its locks."""

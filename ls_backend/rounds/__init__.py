@@ -1,1 +1,0 @@
-"""A round: read, train, evaluate, score, publish."""

@@ -1,1 +1,0 @@
-"""Changes to a project's types, made in Label Studio through a journal that can undo them."""

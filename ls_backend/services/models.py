@@ -1,0 +1,119 @@
+"""The encoders and the rounds' models that a process has loaded."""
+
+import logging
+import threading
+from collections import deque
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakValueDictionary
+
+from eventscout.errors import EventscoutError
+from eventscout.projection.parser import Parser, has_parser
+from eventscout.settings import DEFAULT_ENCODER, Arithmetic
+from ls_backend.domain.state import ProjectState
+from ls_backend.settings import Settings
+from ls_backend.store.jobs import request_round
+from ls_backend.store.projects import StoredProject
+from ls_backend.store.rounds import find_round
+from ls_backend.store.vectors import VECTORS, VectorFile
+
+if TYPE_CHECKING:  # These import PyTorch, which /health must not wait for.
+    from eventscout.features.encoder import Encoder
+    from eventscout.pipeline import Pipeline
+
+log = logging.getLogger(__name__)
+
+RECENT_ENCODERS = 3
+
+
+class Served(NamedTuple):
+    number: int
+    pipeline: "Pipeline"
+    finished_at: float | None
+
+    def names(self, state: ProjectState) -> dict[str, str]:
+        """What each of its types is called now."""
+        return {name: state.label(name, self.finished_at) for name in self.pipeline.types}
+
+
+class Models:
+    def __init__(self, settings: Settings, *, serving: bool = False) -> None:
+        self.settings, self._serving = settings, serving
+        self.lock = threading.RLock()
+        """Held while a model loads or runs: tokenizers are not safe to share between threads."""
+        self.cache = VectorFile(settings.model_dir / VECTORS, read_only=serving)
+        self._encoders: WeakValueDictionary[object, Encoder] = WeakValueDictionary()
+        self._recent: deque[Encoder] = deque(maxlen=RECENT_ENCODERS)
+        self._served: dict[Path, tuple[int, Served]] = {}
+
+    @cached_property
+    def parser(self) -> Parser | None:
+        return Parser(self.cache) if has_parser() else None
+
+    def encoder(self, name: str | None = None, arithmetic: Arithmetic | None = None) -> "Encoder":
+        """It stays loaded while a model uses it, or while it is among the last few asked for."""
+        with self.lock:
+            from eventscout.features.encoder import Encoder
+
+            name, cache = name or self.settings.eventscout_encoder or DEFAULT_ENCODER, self.cache
+            if (folder := Path(name).resolve()).is_dir():
+                name = str(folder)
+                if folder.is_relative_to((self.settings.model_dir / "projects").resolve()):
+                    # A fine-tuned encoder's vectors are kept with it, and go when it goes.
+                    cache = VectorFile(folder / VECTORS, read_only=self._serving)
+            if (found := self._encoders.get((name, arithmetic))) is None:
+                found = Encoder(name, cache, arithmetic)
+                found = self._encoders.setdefault((name, found.arithmetic), found)
+                self._encoders[name, arithmetic] = found
+            if found not in self._recent:
+                self._recent.append(found)
+            return found
+
+    def base_encoder(self, project: StoredProject) -> str:
+        """The one that is configured, or else the one that the project's texts have called for."""
+        return self.settings.eventscout_encoder or project.row.tuning.get(
+            "for_language", DEFAULT_ENCODER
+        )
+
+    def tuned_encoder(self, project: StoredProject) -> Path | None:
+        """The fine-tuned encoder that the project's rounds build on."""
+        if project.row.tuning.get("base") != self.base_encoder(project):
+            return None
+        folder = project.folder / "encoders" / project.row.tuning["encoder"]
+        return folder if folder.is_dir() else None
+
+    def encoder_for(self, project: StoredProject) -> "Encoder":
+        return self.encoder(str(self.tuned_encoder(project) or self.base_encoder(project)))
+
+    def served(self, project: StoredProject) -> Served | None:
+        """The round that is serving or, if that cannot be read, the last one that can."""
+        if (number := project.serving) is None:
+            return None
+        with self.lock:
+            if self._served.get(project.folder, (None,))[0] != number:
+                self._served[project.folder] = number, self._last_good(project, number)
+            return self._served[project.folder][1]
+
+    def _last_good(self, project: StoredProject, wanted: int) -> Served:
+        try:
+            return self._load(project, wanted)
+        except EventscoutError as error:
+            log.error("Project %d: %s", project.studio_id, error)
+            if self._serving:
+                request_round(project.store, project.studio_id)
+            for number in project.kept_rounds():
+                with suppress(EventscoutError):
+                    if number < wanted:
+                        return self._load(project, number)
+            raise
+
+    def _load(self, project: StoredProject, number: int) -> Served:
+        from eventscout.storage import load_pipeline
+
+        pipeline, row = (
+            load_pipeline(project.index(number).folder / "model", self.encoder),
+            find_round(project, number),
+        )
+        return Served(number, pipeline, row.finished_at if row else None)

@@ -1,0 +1,126 @@
+"""Scoring tasks with a round's model: the task order, and what the workbench shows."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from eventscout.data.corpus import NEW_TYPE, Document, Event, Mention, text_hash
+from eventscout.features.batch import Prediction
+from eventscout.hooks import Progress
+from eventscout.pipeline import Pipeline
+from eventscout.selection import select
+from ls_backend.domain.findings import findings_in
+from ls_backend.domain.outcomes import treatment_of
+from ls_backend.domain.tasks import Task
+from ls_backend.services.snapshot import Snapshot
+from ls_backend.store.index import Contents
+
+ORDER_LENGTH = 200
+SCORED_CHARACTERS = 200_000
+SEEN_SAMPLE = 3000
+TRIED = 5
+"""A promoted type leads the order until annotators have judged this many of its mentions."""
+WELL_KNOWN = 20
+"""The model doubts an annotated span only for a type with this many mentions."""
+
+
+@dataclass
+class Scores:
+    order: list[int]
+    contents: Contents
+
+
+def sample_of(snapshot: Snapshot, queue: Sequence[int]) -> set[int]:
+    """The tasks that a round scores before it publishes: the submitted, the last queue, and the
+    first by hash, whose vectors training has just used."""
+    chosen, room = set(queue), SCORED_CHARACTERS
+    for task in sorted(snapshot.tasks, key=lambda task: text_hash(task.text)):
+        if task.annotations:
+            chosen.add(task.id)
+        elif room > 0:
+            chosen.add(task.id)
+            room -= len(task.text)
+    return chosen
+
+
+def score(
+    pipeline: Pipeline, snapshot: Snapshot, progress: Progress, only: Collection[int] | None = None
+) -> Scores:
+    meanings = [own for own in snapshot.meanings if only is None or own.task.id in only]
+    tasks, documents = [own.task for own in meanings], snapshot.documents
+    labelled = Counter(e.type for d in documents for e in d.events or () if e.is_confirmed)
+    well_known = {name for name, count in labelled.items() if count >= WELL_KNOWN}
+    contents, pool, doubts, shown, seen = Contents(), [], [], [], list[Mention]()
+    predictions = pipeline.analyse(task.text for task in tasks)
+    for done, (meaning, prediction) in enumerate(zip(meanings, predictions, strict=True)):
+        task, document, _ = meaning
+        progress(done, len(tasks))
+        contents.mentions += _induced(task, document, prediction)
+        if document.is_annotated:
+            contents.findings += findings_in(meaning, prediction, well_known)
+        else:
+            seen += (_mention(task, e) for e in prediction.events if e.type != NEW_TYPE)
+        if not task.annotations:
+            pool.append(task)
+            doubts.append(prediction.uncertainty)
+            shown.append({event.type for event in prediction.events})
+    contents.mentions += seen[:: len(seen) // SEEN_SAMPLE + 1]
+    contents.facts = {
+        "clusters": [cluster.model_dump(mode="json") for cluster in pipeline.clusters],
+        "types": pipeline.types,
+        "silent": pipeline.triggers.calibration.silent_types,
+        "labelled": labelled,
+        "unread": len(documents) - len(tasks),
+        **treatment_of(snapshot.tasks, snapshot.records),
+    }
+    done_texts = [task.text for task in tasks if task.annotations]
+    order = select([task.text for task in pool], doubts, ORDER_LENGTH, done=done_texts)
+    first = [
+        index
+        for name in _untried_types(snapshot)
+        for index in islice((i for i in (*order, *range(len(pool))) if name in shown[i]), 1)
+    ]
+    return Scores([pool[index].id for index in dict.fromkeys([*first, *order])], contents)
+
+
+def _untried_types(snapshot: Snapshot) -> list[str]:
+    """Promoted types that annotators have hardly judged. The model is sure of them, having learnt
+    them from its own cluster, so doubt would never bring them up."""
+    annotated = [document for document in snapshot.documents if document.is_annotated]
+    judged = Counter(
+        span.type
+        for d in annotated
+        for span in (*(d.events or ()), *d.rejected)
+        if span.weight == 1
+    )
+    promoted = (name for name, own in snapshot.records.state.types.items() if own.is_promoted)
+    return [name for name in promoted if judged[name] < TRIED]
+
+
+def _mention(task: Task, event: Event) -> Mention:
+    words = task.text[event.start : event.end]
+    return Mention(
+        task.id,
+        event.start,
+        event.end,
+        words,
+        words.lower(),
+        event.type,
+        event.cluster,
+        event.score or 0,
+    )
+
+
+def _induced(task: Task, document: Document, prediction: Prediction) -> Iterator[Mention]:
+    """Mentions that nobody has settled. One that a person placed is in their chosen cluster."""
+    settled = [e for e in document.events or () if e.type != NEW_TYPE and e.is_confirmed]
+    deleted = [rejection for rejection in document.rejected if rejection.type == NEW_TYPE]
+    found = {(mention.start, mention.end): mention for mention in prediction.induced}
+    for pin in document.pinned:  # It stays there even if the model sees no event in it now.
+        missed = _mention(task, Event(type=NEW_TYPE, start=pin.start, end=pin.end))
+        own = found.get((pin.start, pin.end), missed)
+        found[pin.start, pin.end] = own._replace(cluster=pin.cluster)
+    for mention in found.values():
+        if not any(map(mention.span.overlaps, (*settled, *deleted))):
+            yield mention._replace(document=task.id)

@@ -1,0 +1,85 @@
+"""Taking a text that Label Studio no longer has out of the database and of every file.
+
+The mirror goes last, so that after a crash the text is still found to be gone, and erased again.
+"""
+
+import json
+import shutil
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from functools import cache
+
+from sqlalchemy import delete, select
+
+from eventscout.data.formats.label_studio.regions import Json
+from ls_backend.store.database import erase_free_space
+from ls_backend.store.index import RoundIndex
+from ls_backend.store.projects import StoredProject
+from ls_backend.store.tables import Base, ClusterRow, EditRow, OfferRow, Project, Save
+from ls_backend.store.vectors import VECTORS, VectorFile
+
+PROJECTIONS = "projections.json"
+
+
+def erase_project(project: StoredProject) -> None:
+    mirror = project.mirror
+    VectorFile(project.store.model_dir / VECTORS).forget(mirror.texts(mirror.ids()).values())
+    shutil.rmtree(project.folder)
+    for sessions in reversed(project.store.everywhere()):
+        with sessions.begin() as session:
+            which = {"studio_id": project.studio_id, "created": project.row.created}
+            for row in session.scalars(select(Project).filter_by(**which)).all():
+                for table in Base.metadata.sorted_tables:
+                    if "project_id" in table.c:
+                        session.execute(delete(table).filter_by(project_id=row.id))
+                session.delete(row)
+        erase_free_space(sessions.kw["bind"])
+
+
+def erase_texts(project: StoredProject, texts: Mapping[int, str], *, deleted: bool) -> None:
+    """`texts` are by task. If the tasks are not `deleted`, they now have other texts."""
+    tasks, together = set(texts) if deleted else set(), "\0".join(texts.values())
+
+    @cache
+    def is_gone(before: str, trigger: str, after: str) -> bool:
+        return before + trigger + after in together
+
+    def unquoted(cluster: Json) -> Json:
+        return cluster | {
+            "examples": [own for own in cluster.get("examples", ()) if not is_gone(**own)]
+        }
+
+    for folder in (project.store.model_dir, *project.folder.glob("encoders/*")):
+        if (folder / VECTORS).exists():
+            VectorFile(folder / VECTORS).forget(texts.values())
+    for number in project.kept_rounds():
+        _erase_from_round(project.index(number), tasks, unquoted)
+    project.decide(lambda state: state.after(*(own.without(tasks) for own in state.decisions)))
+    for sessions in project.store.everywhere():
+        with sessions.begin() as session:
+            ours = {"project_id": project.row.id}
+            for row in session.scalars(select(ClusterRow).filter_by(**ours)):
+                row.description = row.description and unquoted(row.description)
+            for table in (OfferRow, EditRow, Save):
+                for task in tasks & set(session.scalars(select(table.task).filter_by(**ours))):
+                    session.execute(delete(table).filter_by(**ours, task=task))
+        erase_free_space(sessions.kw["bind"])
+    if deleted:
+        project.mirror.drop(tasks)
+
+
+def _erase_from_round(
+    index: RoundIndex, tasks: Collection[int], unquoted: Callable[[Json], Json]
+) -> None:
+    (index.folder / PROJECTIONS).unlink(missing_ok=True)
+    if (contents := index.contents()).facts:
+        contents.mentions = [own for own in contents.mentions if own.document not in tasks]
+        contents.findings = [own for own in contents.findings if own.task not in tasks]
+        contents.facts["clusters"] = list(map(unquoted, contents.facts["clusters"]))
+        index.write(contents)
+    path = index.folder / "model" / "model.json"
+    with suppress(FileNotFoundError, ValueError):
+        model = json.loads(path.read_bytes())
+        model["clusters"] = list(map(unquoted, model["clusters"]))
+        (scratch := index.folder / "model.part").write_text(json.dumps(model), encoding="utf-8")
+        scratch.replace(path)

@@ -1,0 +1,145 @@
+"""What a round saw in the project, in a file beside its model: clusters, mentions and findings."""
+
+import json
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import (
+    URL,
+    Column,
+    Engine,
+    Executable,
+    Float,
+    Index,
+    Integer,
+    MetaData,
+    NullPool,
+    String,
+    Table,
+    create_engine,
+    func,
+    insert,
+    select,
+)
+from sqlalchemy.exc import DatabaseError
+
+from eventscout.data.cluster import Cluster
+from eventscout.data.corpus import Mention
+from ls_backend.domain.findings import Finding
+
+REVIEW_SECONDS = 4 * 3600
+"""A round is kept this long after a person opens it, so that they act on what they saw."""
+
+
+@dataclass
+class Contents:
+    mentions: list[Mention] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+def _table(name: str, row: type, columns: Sequence[str]) -> Table:
+    """`columns` name the first of the row's fields."""
+    kinds, pairs = (
+        {str: String, float: Float},
+        zip(columns, row.__annotations__.values(), strict=False),
+    )
+    return Table(name, _metadata, *(Column(key, kinds.get(kind, Integer)) for key, kind in pairs))
+
+
+_metadata = MetaData()
+_mentions = _table("mentions", Mention, ("task", *Mention._fields[1:-1]))
+_findings = _table("findings", Finding, Finding._fields)
+_facts = Table(
+    "facts", _metadata, Column("name", String, primary_key=True), Column("value", String)
+)
+Index("by_cluster", _mentions.c.cluster, _mentions.c.centrality)
+
+
+def _engine(path: Path) -> Engine:
+    return create_engine(URL.create("sqlite", database=str(path)), poolclass=NullPool)
+
+
+class RoundIndex:
+    """One that does not exist, or is damaged, reads as empty."""
+
+    def __init__(self, round_folder: Path) -> None:
+        self.folder, self._path = round_folder, round_folder / "index.sqlite"
+
+    @property
+    def exists(self) -> bool:
+        return self._path.exists()
+
+    def write(self, contents: Contents) -> None:
+        """Readers meet the old index or the new, and never part of one."""
+        scratch = self._path.with_suffix(".part")
+        scratch.unlink(missing_ok=True)
+        engine = _engine(scratch)
+        _metadata.create_all(engine)
+        rows = {
+            _mentions: [dict(zip(_mentions.c.keys(), m, strict=False)) for m in contents.mentions],
+            _findings: [finding._asdict() for finding in contents.findings],
+            _facts: [{"name": name, "value": json.dumps(v)} for name, v in contents.facts.items()],
+        }
+        with engine.begin() as connection:
+            for table, own in rows.items():
+                if own:
+                    connection.execute(insert(table), own)
+        scratch.replace(self._path)
+
+    def keep_for_review(self, what: str = "clusters") -> None:
+        (self.folder / f"reviewed-{what}").touch()
+
+    def is_under_review(self, what: str = "*") -> bool:
+        marks = self.folder.glob(f"reviewed-{what}")
+        return any(mark.stat().st_mtime > time.time() - REVIEW_SECONDS for mark in marks)
+
+    def fact(self, name: str, default: Any) -> Any:
+        rows = self._rows(select(_facts.c.value).filter_by(name=name))
+        return json.loads(rows[0][0]) if rows else default
+
+    def clusters(self) -> list[Cluster]:
+        return [Cluster(**description) for description in self.fact("clusters", [])]
+
+    def cluster_sizes(self) -> dict[int, int]:
+        return dict(self._rows(select(_mentions.c.cluster, func.count()).group_by("cluster")))
+
+    def of_cluster(self, cluster: int | None) -> list[Mention]:
+        """The most central first. With None, a sample of the mentions of seen types."""
+        query = select(_mentions).filter_by(cluster=cluster).order_by(_mentions.c.centrality.desc())
+        return [Mention(*row) for row in self._rows(query)]
+
+    def of_tasks(self, tasks: Collection[int]) -> list[Mention]:
+        return [
+            Mention(*row)
+            for row in self._rows(select(_mentions).where(_mentions.c.task.in_(tasks)))
+        ]
+
+    def cluster_of(self, words: str) -> int | None:
+        """The one that has most of the mentions which are written so."""
+        cluster, written = _mentions.c.cluster, func.lower(_mentions.c.words) == func.lower(words)
+        query = select(cluster).where(written, cluster.is_not(None)).group_by(cluster)
+        return next((row[0] for row in self._rows(query.order_by(func.count().desc()))), None)
+
+    def contents(self) -> Contents:
+        return Contents(
+            [Mention(*row) for row in self._rows(select(_mentions))],
+            [Finding(*row) for row in self._rows(select(_findings))],
+            {name: json.loads(value) for name, value in self._rows(select(_facts))},
+        )
+
+    def findings(self, kind: str) -> list[Finding]:
+        query = select(_findings).filter_by(kind=kind).order_by(_findings.c.score.desc())
+        return [Finding(*row) for row in self._rows(query)]
+
+    def _rows(self, query: Executable) -> Sequence[Any]:
+        if not self.exists:
+            return []
+        try:
+            with _engine(self._path).connect() as connection:
+                return connection.execute(query).all()
+        except DatabaseError:
+            return []

@@ -1,0 +1,35 @@
+"""Downloads."""
+
+from flask import Blueprint, Response, render_template, request
+from flask.typing import ResponseReturnValue
+
+from ls_backend.services.export import export
+from ls_backend.studio.client import Studio
+from ls_backend.workbench.parts import project
+
+FILES = {
+    "jsonl": ("corpus.jsonl", "application/jsonl"),
+    "conll": ("corpus.conll", "text/plain"),
+    "csv": ("corpus.csv", "text/csv"),
+    "schema": ("schema.json", "application/json"),
+}
+
+
+def register(pages: Blueprint, studio: Studio) -> None:
+    @pages.get("/export")
+    def export_page() -> ResponseReturnValue:
+        kind = request.args.get("format")
+        if kind not in FILES:
+            left_out = {
+                own: len(project().index().findings(own)) for own in ("disputed", "unlinked")
+            }
+            return render_template("export.html", left_out=left_out)
+        name, media = FILES[kind]
+        response = Response(
+            export(project(), studio, kind, new_type="new_type" in request.args).parts,
+            mimetype=media,
+        )
+        response.headers.set(
+            "Content-Disposition", "attachment", filename=f"project-{project().studio_id}-{name}"
+        )
+        return response

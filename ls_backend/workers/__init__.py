@@ -1,0 +1,1 @@
+"""The processes that run jobs: children of the server, or RQ workers."""

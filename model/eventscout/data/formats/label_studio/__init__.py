@@ -1,0 +1,1 @@
+"""Label Studio's results and its export files."""
