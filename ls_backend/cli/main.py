@@ -3,7 +3,7 @@ import sys
 import typer
 
 from eventscout.errors import EventscoutError
-from ls_backend.cli import expanding, on_files, on_projects, training
+from ls_backend.cli import agreement, expanding, on_files, on_projects, training
 
 app = typer.Typer(
     help=(
@@ -18,6 +18,7 @@ app.add_typer(on_projects.commands)
 app.add_typer(training.commands)
 app.add_typer(on_files.commands)
 app.add_typer(expanding.commands)
+app.add_typer(agreement.commands)
 
 
 def main() -> None:

@@ -190,12 +190,14 @@ def import_file(
 @commands.command()
 def export(
     project: Project,
-    kind: Annotated[Literal["jsonl", "conll", "csv", "schema"], typer.Option("--format")] = "jsonl",
+    kind: Annotated[
+        Literal["jsonl", "conll", "csv", "schema", "guidelines"], typer.Option("--format")
+    ] = "jsonl",
     new_type: Annotated[
         bool, typer.Option("--new-type", help="Include unnamed `New type` spans.")
     ] = False,
 ) -> None:
-    """Write a project's reviewed corpus, or its schema.
+    """Write a project's reviewed corpus, its schema, or guidelines for annotators.
 
     Example: `eventscout export 1 --format conll > corpus.conll`
     """

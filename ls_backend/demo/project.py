@@ -9,7 +9,8 @@ from xml.sax.saxutils import quoteattr
 from eventscout.data.corpus import NEW_TYPE, Document
 from eventscout.data.names import label_for
 from eventscout.data.schema import Schema
-from ls_backend.domain.label_config.edits import COLOURS, with_new_type
+from ls_backend.domain.label_config.colours import COLOURS
+from ls_backend.domain.label_config.edits import with_new_type
 from ls_backend.domain.label_config.schema import with_schema
 from ls_backend.services.importing import import_documents
 from ls_backend.studio.client import Studio

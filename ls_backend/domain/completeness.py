@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from eventscout.data.formats.label_studio.regions import Json
 from ls_backend.domain.reconciliation import as_saved
 from ls_backend.domain.records import Records
+from ls_backend.domain.state import SeenType
 from ls_backend.domain.tasks import Annotation, Task
 
 BEGAN = "began"
@@ -34,11 +35,16 @@ def experience_in(tasks: Iterable[Task], records: Records) -> Json:
 def complete_for(task: Task, annotation: Annotation, records: Records) -> set[str]:
     at = annotation.created_at.timestamp()
     # Once somebody has saved an imported annotation in the editor, it has a lead time.
+    imported = None
     if task.imported_for is not None and annotation.lead_time is None:
-        return {records.state.label(name, at) for name in task.imported_for}
+        imported = {records.state.label(name, at) for name in task.imported_for}
     own = records.experience.get(str(annotation.completed_by), {})
-    return {
-        name
-        for name, seen in records.state.types.items()
-        if own.get(BEGAN, at) > seen.since or seen.since < own.get(str(seen.id), math.inf) <= at
-    }
+
+    def has_had(seen: SeenType) -> bool:
+        if seen.parent and at < seen.since:  # The lead sorted the parent's mentions.
+            return has_had(records.state.by_id[seen.parent])
+        if imported is not None:
+            return records.state.label_of(seen) in imported
+        return own.get(BEGAN, at) > seen.since or seen.since < own.get(str(seen.id), math.inf) <= at
+
+    return {name for name, seen in records.state.types.items() if has_had(seen)}

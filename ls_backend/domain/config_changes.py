@@ -1,7 +1,7 @@
 """What comes of changes that people make to the config's labels by hand."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from itertools import product
 
 from eventscout.data.names import name_key
@@ -13,7 +13,7 @@ from ls_backend.domain.reconciliation import as_saved
 from ls_backend.domain.records import Records
 from ls_backend.domain.state import ProjectState
 from ls_backend.domain.tasks import Task
-from ls_backend.domain.type_labels import past_labels
+from ls_backend.domain.type_labels import past_labels, with_present_types
 
 DOUBT_SECONDS = 86400
 """A label that is added this near to the removal of another may be that one, renamed."""
@@ -25,7 +25,7 @@ def follow_config(records: Records, xml: str, tasks: Sequence[Task], now: float)
 
     def is_ours_to_change(name: str) -> bool:
         own = state.type_named(name)
-        return any(d.changes_labels and state.type_of(d) is own for d in state.unsettled)
+        return any(own in state.concerns(decision) for decision in state.unsettled)
 
     gone = [
         name for name in state.types if name not in config.types and not is_ours_to_change(name)
@@ -136,7 +136,7 @@ def keep_used_labels(records: Records, tasks: Sequence[Task], now: float) -> lis
         if own and own.fate == "withdrawn":
             promotion = state.decisions[own.id - 1]
             if any(
-                region.event.type == name
+                state.type_named(region.event.type) is own
                 and (
                     region.by_hand or annotation.created_at.timestamp() < (promotion.undone_at or 0)
                 )
@@ -150,23 +150,19 @@ def keep_used_labels(records: Records, tasks: Sequence[Task], now: float) -> lis
     return decisions
 
 
-def unfinished(state: ProjectState, config: Config) -> list[Decision]:
+def unfinished(state: ProjectState, xml: str) -> list[Decision]:
     """The decisions, undone ones included, whose labels are not yet right in the config."""
-    wrong = [
-        *past_labels(config, state),
-        *(name for name in state.types if name not in config.types),
-    ]
-    types = [state.type_named(name) for name in wrong]
-    return [own for own in state.unsettled if own.changes_labels and state.type_of(own) in types]
+    if with_present_types(xml, state) != xml:
+        return [own for own in state.unsettled if own.changes_labels]
+    past = [state.type_named(name) for name in past_labels(parse_config(xml), state)]
+    return [own for own in state.unsettled if any(kind in past for kind in state.concerns(own))]
 
 
-def refusing(state: ProjectState, labels: Collection[str], note: str) -> list[Decision]:
-    """For when Label Studio will not take the labels that decisions call for."""
+def refusing(state: ProjectState, tried: ProjectState, note: str) -> list[Decision]:
+    """For when Label Studio will not take the config that the `tried` decisions call for."""
     return [
         own.but(status="refused", note=note)
         for decision in state.unsettled
-        if decision.stands
-        and decision.changes_labels
-        and state.type_of(decision).name not in labels
+        if decision.stands and decision.changes_labels and decision.number <= tried.last
         for own in undone_with(state, decision)
     ]

@@ -5,9 +5,10 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from eventscout.data.corpus import Mention, Span
+from eventscout.data.corpus import Mention, Span, span_key
 from eventscout.data.formats.label_studio.regions import Json
 from eventscout.data.names import name_key
+from eventscout.data.schema import EventType
 
 Status = Literal["standing", "undone", "lapsed", "pending", "approved", "declined", "refused"]
 """Only a standing decision counts. An approved request is followed by one that stands."""
@@ -65,6 +66,28 @@ class Addition(Place):
         return super().is_in(text) or (not self.words and self.end <= len(text))
 
 
+class Ruled(Frozen):
+    start: int
+    end: int
+    name: str
+    """A type or a role."""
+    label: str | None = None
+    """An argument's own, if its role is on its link."""
+
+
+class Ruling(Place):
+    """What a lead says is at a disputed place. No `spans` says that there is nothing."""
+
+    trigger: tuple[int, int] | None = None
+    """If the dispute is on a role, the start and the end of its trigger."""
+    spans: tuple[Ruled, ...] = ()
+
+    @property
+    def key(self) -> str:
+        own = span_key(self.task, self.start, self.end)
+        return f"{own}:{self.trigger[0]}" if self.trigger else own
+
+
 class TypedName(Frozen):
     """A name that an annotator typed on a `New type` span."""
 
@@ -90,6 +113,7 @@ class _Decision(Frozen):
     wording: ClassVar[str]
     can_undo: ClassVar[bool] = True
     changes_labels: ClassVar[bool] = False
+    makes_type: ClassVar[bool] = False
     reshapes_model: ClassVar[bool] = True
     """Whether the rounds before it and after it cannot be compared."""
 
@@ -99,6 +123,13 @@ class _Decision(Frozen):
     """Of the type or cluster that it speaks of, at that time."""
     type: int | None = None
     """A type's id is the number of the decision that made it."""
+    other: int | None = None
+    """The type that it takes mentions from, or retires."""
+    old_name: str = ""
+    old_label: dict[str, str] = {}
+    """The attributes of a label that it removes, for its undo."""
+    description: EventType | None = None
+    old_description: EventType | None = None
     cluster: int | None = None
     cluster_name: str = ""
     verdicts: tuple[Verdict, ...] = ()
@@ -136,6 +167,8 @@ class _Decision(Frozen):
             key: kept
             for key, own in self
             if isinstance(own, tuple)
+            and own
+            and isinstance(own[0], Place)
             and len(kept := tuple(place for place in own if place.task not in tasks)) < len(own)
         }
         return self.but(**changes) if changes else self
@@ -174,12 +207,88 @@ class Rename(_Decision):
 
     kind: Literal["rename"] = "rename"
     wording, changes_labels = "“{old_name}”{will} renamed “{name}”", True
-    old_name: str
+
+
+class Create(_Decision):
+    kind: Literal["create"] = "create"
+    wording, changes_labels, makes_type = "The type “{name}”{will} added", True, True
+
+
+class Describe(_Decision):
+    kind: Literal["describe"] = "describe"
+    wording, changes_labels, reshapes_model = (
+        "The description of “{name}”{will} edited",
+        True,
+        False,
+    )
+
+
+class MergeTypes(_Decision):
+    kind: Literal["merge_types"] = "merge_types"
+    wording, changes_labels = "“{old_name}”{will} merged into “{name}”", True
+
+
+class SplitType(_Decision):
+    """Without a `type`, the mentions that move make a new one."""
+
+    kind: Literal["split_type"] = "split_type"
+    wording, changes_labels, makes_type = (
+        "Part of “{old_name}”{will} split off as “{name}”",
+        True,
+        True,
+    )
+    regions: frozenset[tuple[int, str]] = frozenset()
+    """Those that move, each with its annotation."""
+    spans: frozenset[str] = frozenset()
+    words: frozenset[str] = frozenset()
+    """Verdicts move too, and pre-labels up to `round`, if they have these places or words."""
+    round: int = 0
+
+
+class Retire(_Decision):
+    kind: Literal["retire"] = "retire"
+    wording, changes_labels = "“{name}”{will} retired", True
+
+
+class RenameRole(_Decision):
+    kind: Literal["rename_role"] = "rename_role"
+    wording, changes_labels, reshapes_model = (
+        "The role “{old_name}”{will} renamed “{name}”",
+        True,
+        False,
+    )
+
+
+class MergeRoles(_Decision):
+    kind: Literal["merge_roles"] = "merge_roles"
+    wording, changes_labels, reshapes_model = (
+        "The role “{old_name}”{will} merged into “{name}”",
+        True,
+        False,
+    )
+    tags: tuple[str, ...] = ()
+    """Those that had the old role; an empty name is <Relations>."""
+    old_roles: dict[int, str] = {}
+    """The `roles` attribute of each type that listed it."""
+
+
+class Adjudicate(_Decision):
+    kind: Literal["adjudicate"] = "adjudicate"
+    wording, reshapes_model = "{name}", False
+    rulings: tuple[Ruling, ...]
+
+
+class Uphold(_Decision):
+    """Places that the model doubts, and that a lead has found to be right."""
+
+    kind: Literal["uphold"] = "uphold"
+    wording, reshapes_model = "“{name}” was checked, and left as it is", False
+    places: tuple[Place, ...]
 
 
 class Promote(_Decision):
     kind: Literal["promote"] = "promote"
-    wording, changes_labels = "{what}{will} promoted as “{name}”", True
+    wording, changes_labels, makes_type = "{what}{will} promoted as “{name}”", True, True
     scope: Scope = Scope()
 
 
@@ -249,5 +358,7 @@ class Resume(_Decision):
 Decision = (
     AddType | RemoveType | Rename | Promote | Merge | Vote | NameSpan
     | Join | Move | Split | Dismiss | AddSpans | Review | RollBack | Resume
+    | Create | Describe | MergeTypes | SplitType | Retire | RenameRole | MergeRoles
+    | Adjudicate | Uphold
 )  # fmt: skip
 DECISION: TypeAdapter[Decision] = TypeAdapter(Annotated[Decision, Field(discriminator="kind")])

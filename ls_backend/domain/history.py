@@ -21,7 +21,10 @@ class Conflict(EventscoutError):
 def undone_with(state: ProjectState, decision: Decision) -> list[Decision]:
     """The decision, and the later ones that rest on the type that it made."""
     later = state.decisions[decision.number :]
-    return [decision, *(own for own in later if own.stands and own.type == decision.number)]
+    return [
+        decision,
+        *(own for own in later if own.stands and decision.number in (own.type, own.other)),
+    ]
 
 
 def undoing(state: ProjectState, number: int, now: float) -> list[Decision]:
@@ -51,7 +54,12 @@ def answering(state: ProjectState, number: int, *, approved: bool, now: float) -
     fresh = request.but(number=0, status="standing", made_at=now, settled_at=None)
     like, about = state.type_like(request.name), state.by_id.get(request.type or 0)
     if approved and like:
-        fields = dict(fresh) | {"kind": "merge", "type": like.id, "name": like.name}
+        fields = dict(fresh) | {
+            "kind": "merge",
+            "type": like.id,
+            "name": like.name,
+            "description": None,
+        }
         return [closed, Merge.model_validate(fields)]
     if about and about.fate != "present":
         if approved:
@@ -72,6 +80,8 @@ def check_unchallenged(state: ProjectState, decision: Decision, last_seen: int) 
     if rivals:
         raise Conflict(f"Somebody got there first: {rivals[0].describe()}. Nothing was changed.")
     for own in newer:
+        if own.changes_labels and {own.type, own.other} & {decision.type, decision.other} - {None}:
+            raise Conflict(f"Somebody got there first: {own.describe()}. Nothing was changed.")
         if (
             decision.name
             and own.name == decision.name

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from eventscout.data.agreement import Opinion, agree
+from eventscout.data.agreement import Opinion, agree, deciding
 from eventscout.data.corpus import (
     NEW_TYPE,
     Argument,
@@ -18,6 +18,8 @@ from eventscout.data.formats.label_studio.surfaces import is_empty, read_span
 from eventscout.data.names import name_key
 from ls_backend.domain.completeness import complete_for
 from ls_backend.domain.decisions import Verdict
+from ls_backend.domain.disputes import with_rulings
+from ls_backend.domain.label_config.parsing import Config
 from ls_backend.domain.reconciliation import as_decided, deleted_from, event_now
 from ls_backend.domain.records import Records
 from ls_backend.domain.state import ProjectState
@@ -36,16 +38,18 @@ class Meaning(NamedTuple):
     @property
     def unlinked(self) -> list[Event]:
         """The roles that are left out because they belong to no trigger."""
-        counted = [own for own in self.opinions if own.ground_truth] or self.opinions
-        return list({role.key: role for own in counted for role in own.unlinked}.values())
+        return list(
+            {role.key: role for own in deciding(self.opinions) for role in own.unlinked}.values()
+        )
 
 
 def meaning_of(task: Task, records: Records) -> Meaning:
-    """Annotators' spans as the decisions have them, reconciled; and then verdicts on single
-    mentions, wherever no annotator has had a say."""
+    """Annotators' spans as the decisions have them, reconciled; rulings where they
+    disagree; and verdicts on single mentions wherever no annotator has had a say."""
     opinions = [own for a in task.submitted if (own := _opinion(task, a, records))]
     document = agree(task.id, task.text, opinions, records.state.types)
-    return Meaning(task, _with_verdicts(document, task.id, records.state), opinions)
+    document = with_rulings(document, deciding(opinions), task.id, records)
+    return Meaning(task, _with_verdicts(document, task.id, records), opinions)
 
 
 def _opinion(task: Task, annotation: Annotation, records: Records) -> Opinion | None:
@@ -74,7 +78,11 @@ def _opinion(task: Task, annotation: Annotation, records: Records) -> Opinion | 
     ]
     return Opinion(
         events=[region.event for region in spans.triggers if region not in contested],
-        offered=[event for event in (*offered, *deleted) if event.end <= len(task.text)],
+        offered=[
+            event
+            for event in (*offered, *deleted)
+            if event.end <= len(task.text) and not state.is_retired(event.type)
+        ],
         complete_for=complete_for(task, annotation, records),
         ground_truth=annotation.ground_truth,
         unclear=[region.event for region in (*spans.unclear, *contested)],
@@ -83,12 +91,14 @@ def _opinion(task: Task, annotation: Annotation, records: Records) -> Opinion | 
     )
 
 
-def _with_verdicts(document: Document, task: int, state: ProjectState) -> Document:
+def _with_verdicts(document: Document, task: int, records: Records) -> Document:
+    state = records.state
     if task not in state.verdicts and task not in state.pins:
         return document
     events, rejected, pinned = list(document.events or ()), list(document.rejected), list[Pin]()
     for pin in state.pins.get(task, ()):
-        if pin.is_in(document.text) and not any(map(pin.span.overlaps, pinned)):
+        is_live = pin.is_in(document.text) and pin.cluster not in state.absorbed
+        if is_live and not any(map(pin.span.overlaps, pinned)):
             pinned.append(Pin(start=pin.start, end=pin.end, cluster=pin.cluster))
     for name, verdict in state.verdicts.get(task, ()):
         refusals = [r for r in rejected if r.type in (NEW_TYPE, name)]
@@ -101,7 +111,9 @@ def _with_verdicts(document: Document, task: int, state: ProjectState) -> Docume
             weight = 1 if verdict.confirmed else UNCONFIRMED_WEIGHT
             if verdict.accepted:
                 source = Source.VERDICT if verdict.confirmed else Source.CLUSTER
-                event = verdict_event(name, verdict, document.text)
+                event = with_present_roles(
+                    verdict_event(name, verdict, document.text), state, records.config
+                )
                 events.append(event.model_copy(update={"weight": weight, "source": source}))
             else:
                 rejected.append(
@@ -122,6 +134,16 @@ def verdict_event(name: str, verdict: Verdict, text: str) -> Event:
         if text[own["start"] : own["end"]] == own["words"]
     )
     return Event(type=name, start=verdict.start, end=verdict.end, arguments=arguments)
+
+
+def with_present_roles(event: Event, state: ProjectState, config: Config) -> Event:
+    if not state.role_changes:
+        return event
+    arguments = (
+        own.model_copy(update={"role": state.role(own.role, config.roles)[0]})
+        for own in event.arguments
+    )
+    return event.model_copy(update={"arguments": tuple(arguments)})
 
 
 def as_reviewed(document: Document, *, new_type: bool) -> Document | None:

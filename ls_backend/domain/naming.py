@@ -3,17 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from eventscout.data.corpus import NEW_TYPE, Event, Source
+from eventscout.data.corpus import NEW_TYPE, Event, Mention, Source
 from eventscout.data.names import check_name, name_key
+from eventscout.data.schema import EventType
 from eventscout.errors import EventscoutError
 from ls_backend.domain.decisions import Decision, NameSpan, Promote, Rename, Status, TypedName, Vote
 from ls_backend.domain.meaning import meaning_of
 from ls_backend.domain.plans import check_type_name
 from ls_backend.domain.reconciliation import as_saved
 from ls_backend.domain.records import Records
-from ls_backend.domain.selection import Listing, OpenSpan, Selection, open_spans
+from ls_backend.domain.selection import Listing, OpenSpan, Selection, draft_examples, open_spans
 from ls_backend.domain.state import ProjectState
-from ls_backend.domain.tasks import Task
+from ls_backend.domain.tasks import Annotation, Task
 
 VOTES_TO_MERGE = 3
 LEAST_VOTE_SHARE = 0.75
@@ -23,15 +24,21 @@ def with_typed_names(
     records: Records, tasks: Sequence[Task], listing: Listing, *, needs_approval: bool, now: float
 ) -> Records:
     """With a decision for each name that is new. The first that a cluster is given takes it."""
-    spans = open_spans(tasks, records)
+    spans, texts = open_spans(tasks, records), {task.id: task.text for task in tasks}
     for task, annotation, region in sorted(spans, key=lambda span: span.annotation.created_at):
         source = TypedName(
             task=task.id, annotation=annotation.id, region=region.id, name=region.typed_name
         )
-        if not region.typed_name or source.key in records.state.typed:
-            continue
         state = records.state
-        own = [d for key, d in state.typed.items() if key[:2] == source.key[:2]]
+        own = (
+            [d for key, d in state.typed.items() if key[:2] == source.key[:2]]
+            if source.name
+            else []
+        )
+        if not source.name or (
+            own and max(own, key=lambda d: d.number) is state.typed.get(source.key)
+        ):
+            continue
         others = [
             state.typed[key]
             for span in spans
@@ -40,10 +47,22 @@ def with_typed_names(
             and (key := (span.annotation.id, span.region.id, name_key(span.region.typed_name)))
             in state.typed
         ]
-        decision = _named(region.typed_name, records, own, others)
+        decision = _named(source.name, annotation, records, own, others)
         if decision is None:
             cluster = _cluster_now(task, region.event, state, listing)
             decision = _with_cluster(Promote(name=check_name(source.name)), cluster, listing, spans)
+            here = [
+                Mention(
+                    task.id,
+                    region.event.start,
+                    region.event.end,
+                    task.text[region.event.start : region.event.end],
+                )
+            ]
+            examples = draft_examples(
+                [*here, *(listing.of_cluster(cluster) if cluster else ())], texts
+            )
+            decision = decision.but(description=EventType(name=decision.name, examples=examples))
         if needs_approval and decision.stands and decision.changes_labels:
             decision = decision.but(status="pending")
         records = records.after(
@@ -54,7 +73,11 @@ def with_typed_names(
 
 
 def _named(
-    typed: str, records: Records, own: Sequence[Decision], others: Sequence[Decision]
+    typed: str,
+    annotation: Annotation,
+    records: Records,
+    own: Sequence[Decision],
+    others: Sequence[Decision],
 ) -> Decision | None:
     """None for a plain promotion. `own` came of this annotator's earlier names for the span, and
     `others` of other people's."""
@@ -71,7 +94,9 @@ def _named(
             and earlier.changes_labels
             and (made := state.type_of(earlier)).fate == "present"
         ):
-            status: Status = "standing" if earlier in own else "pending"
+            users = {who for who, types in records.experience.items() if str(made.id) in types}
+            is_theirs = earlier in own and users <= {str(annotation.completed_by)}
+            status: Status = "standing" if is_theirs else "pending"
             return Rename(type=made.id, name=name, old_name=made.name, status=status)
     return Promote(name=name, status="pending") if any(d.stands for d in others) else None
 

@@ -23,7 +23,6 @@ def observe(
     now: float,
 ) -> Records:
     """`tasks` are at least all that have an annotation."""
-    tasks = [task for task in tasks if task.annotations]
     records = replace(records.after(*follow_config(records, xml, tasks, now)), label_config=xml)
     records = records.after(*keep_used_labels(records, tasks, now))
     records = replace(

@@ -7,6 +7,7 @@ from eventscout.data.cluster import Cluster
 from eventscout.data.corpus import Mention
 from eventscout.data.formats.label_studio.regions import Json
 from eventscout.data.names import check_name, name_key
+from eventscout.data.schema import EventType
 from eventscout.errors import EventscoutError
 from ls_backend.domain.config_changes import questions
 from ls_backend.domain.decisions import (
@@ -49,7 +50,12 @@ def check_type_name(typed: str, config: Config) -> str:
 
 
 def plan_adoption(
-    records: Records, typed: str, cluster: Cluster | None, selection: Selection, scope: Scope
+    records: Records,
+    typed: str,
+    cluster: Cluster | None,
+    selection: Selection,
+    scope: Scope,
+    examples: Sequence[str] = (),
 ) -> Plan:
     """A promotion, or a merge if the project has a type of that name."""
     if not selection.kept:
@@ -63,8 +69,12 @@ def plan_adoption(
         "Tasks submitted earlier do not count against the type. Those that probably hold it are "
         "listed for you to confirm."
     )
-    promotion = Promote(name=check_type_name(typed, records.config), **fields)
-    return Plan(promotion, "Promote" if cluster else "Make the type", [shown, older])
+    name = check_type_name(typed, records.config)
+    promotion = Promote(
+        name=name, description=EventType(name=name, examples=tuple(examples)), **fields
+    )
+    drafted = [f"Its examples, which you can edit later: {' · '.join(examples)}"] * bool(examples)
+    return Plan(promotion, "Promote" if cluster else "Make the type", [shown, older, *drafted])
 
 
 def plan_join(

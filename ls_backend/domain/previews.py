@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from eventscout.data.corpus import NEW_TYPE, Source
 from ls_backend.domain.config_changes import keep_used_labels
@@ -11,7 +11,7 @@ from ls_backend.domain.decisions import Decision
 from ls_backend.domain.meaning import meaning_of
 from ls_backend.domain.reconciliation import as_decided
 from ls_backend.domain.records import Records
-from ls_backend.domain.tasks import Task
+from ls_backend.domain.tasks import Annotation, Task
 from ls_backend.phrasing import count
 
 
@@ -24,6 +24,7 @@ class Effect:
     examples: Counter[tuple[str, bool]] = field(default_factory=Counter)
     """Verdicts that begin to teach, by their type and by whether a person saw them."""
     counter_examples: Counter[str] = field(default_factory=Counter)
+    roles: Counter[tuple[str | None, str | None]] = field(default_factory=Counter)
     withdrawn: int = 0
     """Verdicts that cease to teach."""
 
@@ -38,6 +39,9 @@ class Effect:
                 if old
                 else f"{spans} labelled “{new}” will be added to submitted annotations."
             )
+        for (old, new), number in self.roles.items():
+            fate = "restored" if old is None else f"renamed “{new}”" if new else "removed"
+            said.append(f"{count(number, f'{old or new} role')} in submitted tasks will be {fate}.")
         for name in dict.fromkeys(name for name, _ in self.examples):
             seen, unseen = self.examples[name, True], self.examples[name, False]
             rest = f" The {seen:,} that you saw count in full, and the rest by half." * bool(unseen)
@@ -46,7 +50,7 @@ class Effect:
             said.append(f"{count(number, 'unticked mention')} will teach what “{name}” is not.")
         if self.withdrawn:
             said.append(f"{count(self.withdrawn, 'mention')} judged here will no longer teach.")
-        return said if self.spans else [*said, "No annotation changes."]
+        return said if self.spans or self.roles else [*said, "No annotation changes."]
 
 
 def effect_of(
@@ -62,15 +66,10 @@ def effect_of(
     )
     for task in tasks:
         for annotation in task.submitted:
-            was, now_is = (
-                {
-                    r.id: r.event.type
-                    for r in as_decided(task, annotation, own).regions(task.text, own.config)
-                }
-                for own in (before, after)
-            )
-            pairs = ((was.get(key), now_is.get(key)) for key in was | now_is)
-            effect.spans.update(pair for pair in pairs if pair[0] != pair[1])
+            sides = [_labels(task, annotation, own) for own in (before, after)]
+            for tally, was, now_is in zip((effect.spans, effect.roles), *sides, strict=True):
+                pairs = ((was.get(key), now_is.get(key)) for key in was | now_is)
+                tally.update(pair for pair in pairs if pair[0] != pair[1])
         if task.id in old.verdicts or task.id in new.verdicts:
             taught, teaching = (_verdicts_taught(task, own) for own in (before, after))
             taught = {own._replace(type=new.label(own.type)) for own in taught}
@@ -89,8 +88,23 @@ def reach(before: Records, decisions: Sequence[Decision]) -> tuple[set[int], set
     tasks = {edit.task for edits in before.journal.values() for edit in edits}
     tasks |= {verdict.task for decision in decisions for verdict in decision.verdicts}
     tasks |= {addition.task for own in new.additions.values() for _, addition in own}
-    names = {NEW_TYPE, *(old.types.keys() ^ new.types.keys())}
-    return tasks, {before.config.stored(name) or name for name in names}
+    names = {NEW_TYPE, *(old.types.keys() ^ new.types.keys()), *(own.old_name for own in decisions)}
+    names |= {own.name for own in decisions if own.changes_labels}
+    aliases = (
+        own
+        for labels in (before.config.labels, *before.config.role_labels.values())
+        for own in labels.items()
+    )
+    return tasks, {*filter(None, names), *(stored for stored, name in aliases if name in names)}
+
+
+def _labels(task: Task, annotation: Annotation, records: Records) -> tuple[dict[Any, str], ...]:
+    """Each trigger's type, and each argument's role."""
+    spans = as_decided(task, annotation, records).spans(task.text, records.config)
+    roles = {(r.id, a.start, a.end): a.role for r in spans.triggers for a in r.event.arguments}
+    return {r.id: r.event.type for r in spans.triggers}, roles | {
+        r.id: r.event.type for r in spans.unlinked
+    }
 
 
 class _Taught(NamedTuple):

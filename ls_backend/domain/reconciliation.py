@@ -6,7 +6,7 @@ not matter when an annotation arrives, or how often a step is repeated.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 from eventscout.data.corpus import NEW_TYPE, Event, span_key
@@ -17,10 +17,11 @@ from eventscout.data.formats.label_studio.regions import (
     labels_key,
     read_regions,
     region_of,
+    values_in,
 )
 from eventscout.data.formats.label_studio.surfaces import as_given
 from eventscout.data.names import name_key
-from ls_backend.domain.decisions import Decision
+from ls_backend.domain.decisions import Decision, SplitType
 from ls_backend.domain.label_config.parsing import Config
 from ls_backend.domain.records import Edit, Records
 from ls_backend.domain.results import CLUSTER_NOTE, span_result
@@ -48,9 +49,36 @@ def as_saved(annotation: Annotation, records: Records) -> Annotation:
     result, done = annotation.result or [], set()
     for edit in records.journal.get(annotation.id, ()):
         if edit.region not in done and _is_intact(edit, annotation.result or [], records):
-            result = _replaced(result, edit.region, edit.before)
+            result = _replaced(result, edit.region, _before(edit, records))
             done.add(edit.region)
-    return annotation.with_result(result) if done else annotation
+    if not done:
+        return annotation
+    # A link that we removed comes back only with both of its ends, or it would break the editor.
+    ids = {item.get("id") for item in result} | {None}
+    return annotation.with_result(
+        [i for i in result if region_of(i) not in done or {i.get("from_id"), i.get("to_id")} <= ids]
+    )
+
+
+def _before(edit: Edit, records: Records) -> list[Json]:
+    """A label's name may since have passed to another type, and must still mean its own."""
+    state, config, items = records.state, records.config, edit.before
+    at = state.decisions[edit.decision - 1].made_at - 0.001
+    for value in values_in(edit.before, config.control):
+        for name in value.get(labels_key(value)) or ():
+            if (then := state.type_named(name, at)) and then is not state.type_named(name):
+                items = [
+                    item
+                    | {
+                        "value": value
+                        | {key: [then.handle if own == name else own for own in value[key]]}
+                    }
+                    if item.get("value") is value
+                    else item
+                    for item in items
+                    for key in [labels_key(value)]
+                ]
+    return items
 
 
 def as_decided(task: Task, annotation: Annotation, records: Records) -> Annotation:
@@ -93,7 +121,7 @@ def resolved(annotation: Annotation, records: Records) -> list[Edit]:
 
 def under_present_names(result: Sequence[Json], records: Records) -> list[Json]:
     """For pre-labels. Those of a withdrawn type keep a label that the config lacks."""
-    result = list(result)
+    result = _with_present_roles(list(result), records, {})
     for region, old, own in _outdated_labels(result, records):
         if (new := records.state.label_of(own)) != NEW_TYPE:
             items = _relabelled(items_of(result, region), records.config, old, new, 0)
@@ -152,13 +180,14 @@ def _decided(
 
     for key, old, own in _outdated_labels(result, records):
         relabel(key, old, state.label_of(own), own.changed_by)
+    result = _with_present_roles(result, records, causes)
     if annotation.was_cancelled:
-        return result, causes
+        return _without_retired(task, annotation.with_result(result), records, causes), causes
 
     regions = saved.regions(task.text, config)
     for region in (region for region in regions if region.event.type == NEW_TYPE):
         for decision in _claims(task, annotation, region, state):
-            if not _is_overruled(decision, annotation, region, records):
+            if _can_claim(decision, annotation, region, records):
                 relabel(
                     region.id, NEW_TYPE, state.label_of(state.type_of(decision)), decision.number
                 )
@@ -169,10 +198,14 @@ def _decided(
         event = Event(type=name, start=addition.start, end=addition.end)
         now = annotation.with_result(result).regions(task.text, config)
         there, key = [r for r in now if r.event.overlaps(event)], f"added{event.start}-{event.end}"
-        if not addition.is_in(task.text):
+        if not addition.is_in(task.text) or not _has_label(
+            decision, [key, *(r.id for r in there)], annotation, records
+        ):
             continue
         if len(there) == 1 and there[0].event.type == NEW_TYPE:
-            if not _is_overruled(decision, annotation, there[0], records):
+            if _can_claim(decision, annotation, there[0], records) and not _is_written(
+                key, annotation, records
+            ):
                 relabel(there[0].id, NEW_TYPE, name, decision.number)
         elif not (there or items_of(result, key) or _was_deleted(event, task, annotation, records)):
             item = span_result(event, task.text, config) | {
@@ -180,7 +213,87 @@ def _decided(
                 "meta": {MARK: decision.number},
             }
             result, causes[key] = [*result, item], decision.number
-    return result, causes
+
+    for region in annotation.with_result(result).regions(task.text, config) if state.splits else ():
+        mark = _mark(items_of(saved.result, region.id))
+        name, split = state.moved(
+            region.event.type, partial(_is_taken, task, annotation, region, mark)
+        )
+        if split:
+            relabel(region.id, region.event.type, name, split)
+    return _without_retired(task, annotation.with_result(result), records, causes), causes
+
+
+def _is_taken(
+    task: Task, annotation: Annotation, region: Region, mark: int, split: SplitType
+) -> bool:
+    event = region.event
+    is_older_pre_label = not region.by_hand and 0 < (region.round or 0) <= split.round
+    is_like = (
+        span_key(task.id, event.start, event.end) in split.spans
+        or task.text[event.start : event.end].lower() in split.words
+    )
+    return mark < split.number and (
+        (annotation.id, region.id) in split.regions or (is_older_pre_label and is_like)
+    )
+
+
+def _without_retired(
+    task: Task, annotation: Annotation, records: Records, causes: dict[str, int]
+) -> list[Json]:
+    """A trigger goes with its links, and with the roles that no other trigger has."""
+    state, config, result = records.state, records.config, annotation.result or []
+    if not any(state.is_retired(r.event.type) for r in annotation.regions(task.text, config)):
+        return result
+    triggers = annotation.spans(task.text, config).triggers
+    staying = [own for own in triggers if not state.is_retired(own.event.type)]
+    needed = {(a.start, a.end) for own in staying for a in own.event.arguments}
+    roles = [
+        r
+        for tag, labels in config.role_labels.items()
+        for r in read_regions(result, task.text, tag, labels)
+    ]
+    for trigger in (own for own in triggers if own not in staying):
+        ended = state.type_named(trigger.event.type)
+        assert ended
+        theirs = {(a.start, a.end) for a in trigger.event.arguments} - needed
+        gone = {trigger.id, *(role.id for role in roles if role.event.key[:2] in theirs)}
+        if any(own.id == trigger.id for own in staying):
+            gone, items = (
+                set(),
+                _relabelled(
+                    items_of(result, trigger.id), config, trigger.event.type, None, ended.changed_by
+                ),
+            )
+            result, causes[trigger.id] = _replaced(result, trigger.id, items), ended.changed_by
+        for key in [
+            region_of(i) for i in result if gone & {region_of(i), i.get("from_id"), i.get("to_id")}
+        ]:
+            result, causes[key] = _replaced(result, key, []), state.heir(ended).changed_by
+    return result
+
+
+def _with_present_roles(result: list[Json], records: Records, causes: dict[str, int]) -> list[Json]:
+    config, renamed = records.config, []
+    for item in result if records.state.role_changes else ():
+        labels = config.role_labels.get(item.get("from_name", ""))
+        holder = (
+            item["value"] if labels is not None and isinstance(item.get("value"), dict) else item
+        )
+        if labels is not None or item.get("type") == "relation":
+            key, stored = labels_key(holder), {name: own for own, name in (labels or {}).items()}
+            found = [
+                records.state.role((labels or {}).get(own, own), config.roles)
+                for own in holder.get(key) or ()
+            ]
+            if cause := max((number for _, number in found), default=0):
+                changed = holder | {
+                    key: list(dict.fromkeys(stored.get(name, name) for name, _ in found))
+                }
+                marked = {"value": changed, "meta": _meta(item) | {MARK: cause}}
+                item, causes[region_of(item)] = changed if holder is item else item | marked, cause
+        renamed.append(item)
+    return renamed or result
 
 
 def _claims(
@@ -204,22 +317,35 @@ def _claims(
             yield adoption
 
 
-def _is_overruled(
+def _can_claim(
     decision: Decision, annotation: Annotation, region: Region, records: Records
 ) -> bool:
-    """Whether somebody saw our label on the span, and made it `New type` again. The journal has
-    edits from before there were marks, and of those the span's origin tells."""
-    if region.typed_name:
-        return False
-    return _mark(
-        items_of(as_saved(annotation, records).result, region.id)
-    ) >= decision.number or any(
+    """Not if somebody saw our label on the span, and made it `New type` again. The journal has
+    edits from before there were marks, and for those the span's origin tells."""
+    saved = items_of(as_saved(annotation, records).result, region.id)
+    is_overruled = _mark(saved) >= decision.number or any(
         (edit.region, edit.decision, edit.state, _mark(edit.after))
         == (region.id, decision.number, "made", 0)
         and region.by_hand
-        and edit.before[0].get("origin") == "prediction"
+        and saved == items_of(annotation.result, region.id)
         for edit in records.journal.get(annotation.id, ())
-        if edit.before
+    )
+    return _has_label(decision, [region.id], annotation, records) and (
+        bool(region.typed_name) or not is_overruled
+    )
+
+
+def _has_label(
+    decision: Decision, regions: Sequence[str], annotation: Annotation, records: Records
+) -> bool:
+    """A label that has left the config stays where we have put it, and goes nowhere else."""
+    is_removed = records.state.heir(records.state.type_of(decision)).fate == "removed"
+    return not is_removed or any(_is_written(own, annotation, records) for own in regions)
+
+
+def _is_written(region: str, annotation: Annotation, records: Records) -> bool:
+    return any(
+        (e.region, e.state) == (region, "made") for e in records.journal.get(annotation.id, ())
     )
 
 
@@ -240,15 +366,29 @@ def _is_intact(edit: Edit, result: Sequence[Json], records: Records) -> bool:
         return False
     if not edit.before and any(edit.region in (i.get("from_id"), i.get("to_id")) for i in result):
         return False  # Somebody has linked to a span that we added.
+    if not edit.after and edit.state == "made" and _is_drawn_anew(edit, result):
+        return False
     return _essence(items_of(result, edit.region), records) == _essence(edit.after, records)
+
+
+def _is_drawn_anew(edit: Edit, result: Sequence[Json]) -> bool:
+    """Whether somebody has labelled the words of a span that we removed."""
+    ends = ("start", "end", "startOffset", "endOffset")
+    return any(
+        [value.get(key) for key in ends] == [item["value"].get(key) for key in ends]
+        for item in edit.before
+        for value in (values_in(result, item["from_name"]) if "value" in item else ())
+    )
 
 
 def _essence(items: Sequence[Json], records: Records) -> list[object]:
     """What a person can change, with a type the same under any of its names."""
     essence: list[object] = []
     for item, (tag, value) in zip(items, _values(items), strict=True):
-        if tag == records.config.control:
-            names = (records.config.labels.get(own, own) for own in value[labels_key(value)])
+        if tag == records.config.control and isinstance(value, dict):
+            names = (
+                records.config.labels.get(own, own) for own in value.get(labels_key(value)) or ()
+            )
             types = [own.id if (own := records.state.type_named(n)) else n for n in names]
             value = value | {labels_key(value): types}
         essence.append((tag, value, _meta(item).get("text") or None, _mark([item])))
@@ -270,10 +410,10 @@ def _meta(item: Json) -> Json:
 
 
 def _relabelled(
-    items: Sequence[Json], config: Config, old: str, new: str, decision: int
+    items: Sequence[Json], config: Config, old: str, new: str | None, decision: int
 ) -> list[Json]:
     """The region under another label, without the typed name or our summary of its cluster."""
-    result, old, new = [], config.stored(old) or old, config.stored(new) or new
+    result, old, new = [], config.stored(old) or old, new and (config.stored(new) or new)
     for item in items:
         if item.get("from_name") == config.control:
             key, meta = (
@@ -284,7 +424,7 @@ def _relabelled(
                 del meta["text"]
             labels = [new if label == old else label for label in item["value"][key]]
             item = item | {
-                "value": item["value"] | {key: list(dict.fromkeys(labels))},
+                "value": item["value"] | {key: list(dict.fromkeys(filter(None, labels)))},
                 "meta": meta,
             }
         if item.get("from_name") != NAMING_BOX:

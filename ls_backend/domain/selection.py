@@ -1,18 +1,22 @@
 """A person's choice among some mentions, and what a decision keeps of it."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, Self, TypeVar
 
-from eventscout.data.cluster import Cluster
+from eventscout.data.cluster import Cluster, by_turns
 from eventscout.data.corpus import NEW_TYPE, Mention, span_key
 from eventscout.data.formats.label_studio.regions import Region
+from eventscout.data.schema import EventType
+from eventscout.data.tokens import sentences
 from ls_backend.domain.decisions import Pinned, Scope, Verdict
 from ls_backend.domain.reconciliation import as_saved
 from ls_backend.domain.records import Records
 from ls_backend.domain.tasks import Annotation, Task
 
 MOST_SEEDS = 200
+EXAMPLES, EXAMPLE_WORDS = 3, 5
 Item = TypeVar("Item")
 
 
@@ -102,3 +106,22 @@ class Selection:
 def seeds_among(mentions: Sequence[Item]) -> Sequence[Item]:
     """From a cluster's mentions, most central first: an even sample without the outermost tenth."""
     return mentions[: len(mentions) - len(mentions) // 10 : len(mentions) // MOST_SEEDS + 1]
+
+
+def draft_examples(mentions: Sequence[Mention], texts: Mapping[int, str]) -> tuple[str, ...]:
+    """A few words around the first mentions, taking different words in turn."""
+    mentions, examples = [own for own in mentions if own.document in texts], list[str]()
+    for own in by_turns(mentions, [mention.words.lower() for mention in mentions]):
+        text = texts[own.document].replace("[", "(").replace("]", ")")
+        first, last = next(sentence for sentence in sentences(text) if own.start < sentence[1])
+        before = " ".join(
+            text[max(first, own.start - 80) : own.start].split(" ")[-EXAMPLE_WORDS - 1 :]
+        )
+        after = " ".join(text[own.end : min(last, own.end + 80)].split(" ")[: EXAMPLE_WORDS + 1])
+        with suppress(ValueError):
+            examples += EventType(
+                name=NEW_TYPE, examples=(f"{before}[{text[own.start : own.end]}]{after}",)
+            ).examples
+        if len(set(examples)) == EXAMPLES:
+            break
+    return tuple(dict.fromkeys(examples))

@@ -2,34 +2,45 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from eventscout.data.corpus import NEW_TYPE
+from eventscout.data.corpus import NEW_TYPE, Span, span_key
 from eventscout.data.names import name_key
 from ls_backend.domain.decisions import (
     Addition,
     AddSpans,
     AddType,
+    Adjudicate,
+    Create,
     Decision,
     Dismiss,
     Join,
     Merge,
+    MergeRoles,
+    MergeTypes,
     Move,
     Pinned,
+    Place,
     Promote,
     RemoveType,
     Rename,
+    RenameRole,
     Resume,
+    Retire,
     RollBack,
+    Ruled,
+    Ruling,
     Split,
+    SplitType,
+    Uphold,
     Verdict,
     Vote,
 )
 
-Fate = Literal["present", "removed", "withdrawn", "merged"]
+Fate = Literal["present", "removed", "withdrawn", "merged", "retired"]
 """A type is *removed* from the config by hand, and *withdrawn* when its promotion is undone."""
 
 
@@ -44,6 +55,15 @@ class SeenType:
     fate: Fate = "present"
     is_promoted: bool = False
     successor: int | None = None
+    parent: int | None = None
+    """The type that it was split from."""
+    attributes: dict[str, str] = field(default_factory=dict)
+    """Those that its label is to have, if it must be put back in the config."""
+
+    @property
+    def handle(self) -> str:
+        """A name that no other type can ever have."""
+        return f"<{self.id}>"
 
 
 class ProjectState:
@@ -67,6 +87,13 @@ class ProjectState:
         """By annotation."""
         self.doubtful_removals: dict[int, Decision] = {}
         self.added_by_hand: dict[int, Decision] = {}
+        self.splits: list[SplitType] = []
+        self.role_changes: list[RenameRole | MergeRoles] = []
+        """Undone ones included."""
+        self.rulings: dict[int, list[tuple[Decision, Ruling]]] = defaultdict(list)
+        """By task, oldest first."""
+        self.upheld: set[tuple[int, int]] = set()
+        """By task and start."""
         self._names: dict[str, list[tuple[float, int]]] = defaultdict(list)
         self._joined: dict[int, int] = {}
         self._rollback: RollBack | None = None
@@ -78,10 +105,12 @@ class ProjectState:
                 self._apply(decision)
             elif decision.status == "undone":
                 self._remember(decision)
-            elif isinstance(decision, Promote):
+            elif decision.makes_type:
                 self.by_id[decision.number] = SeenType(
                     decision.number, decision.name, math.inf, decision.number, "withdrawn"
                 )
+        for holders in self._names.values():
+            holders.sort(key=lambda own: own[0])
         self.types = self._present()
         """The present types, by name."""
 
@@ -103,6 +132,23 @@ class ProjectState:
             case Promote():
                 self._add(decision, decision.settled_at or math.inf).is_promoted = True
                 self.adoptions.append(decision)
+            case Create():
+                self._add(decision, decision.settled_at or math.inf)
+            case MergeTypes(other=int(other)) if self.heir(self.type_of(decision)).id != other:
+                self._end(decision, self.by_id[other], "merged").successor = decision.type
+            case Retire(other=int(other)):
+                self._end(decision, self.by_id[other], "retired")
+            case SplitType():
+                self.splits.append(decision)
+                if decision.type is None:
+                    self._add(decision, decision.settled_at or math.inf).parent = decision.other
+            case RenameRole() | MergeRoles():
+                self.role_changes.append(decision)
+            case Adjudicate():
+                for ruling in decision.rulings:
+                    self.rulings[ruling.task].append((decision, ruling))
+            case Uphold():
+                self.upheld |= {(place.task, place.start) for place in decision.places}
             case Merge():
                 self.adoptions.append(decision)
             case Vote():
@@ -129,17 +175,32 @@ class ProjectState:
         """An editor that was open meanwhile can still submit the label of an undone decision."""
         if isinstance(undone, Vote):
             self.vetoed.add(undone.cluster)
-        elif isinstance(undone, Promote):
-            self._add(undone, math.inf).fate = "withdrawn"
+        elif undone.makes_type and undone.type is None:
+            own = self._add(undone, math.inf)
+            own.fate, own.successor = "merged" if undone.other else "withdrawn", undone.other
+        elif isinstance(undone, MergeTypes | Retire) and undone.other:
+            self.by_id[undone.other].attributes = undone.old_label
+            self._names[undone.old_name].append((undone.undone_at or 0, undone.other))
+        elif isinstance(undone, RenameRole | MergeRoles):
+            self.role_changes.append(undone)
         elif isinstance(undone, Rename):
             own = self.type_of(undone)
             own.changed_by = undone.number
             self._names[undone.name].append((undone.made_at, own.id))
+            self._names[own.name].append((undone.undone_at or 0, own.id))
 
     def _add(self, decision: Decision, since: float) -> SeenType:
         own = SeenType(decision.type or decision.number, decision.name, since, decision.number)
         self.by_id[own.id] = own
-        self._names[own.name].append((decision.made_at, own.id))
+        for name in (own.name, own.handle):
+            self._names[name].append((decision.made_at, own.id))
+        return own
+
+    def _end(self, decision: Decision, own: SeenType, fate: Fate) -> SeenType:
+        """Results store a label's alias, which nothing explains once the label has gone."""
+        own.fate, own.changed_by = fate, decision.number
+        if alias := decision.old_label.get("alias"):
+            self._names[alias].append((decision.made_at, own.id))
         return own
 
     def _present(self) -> dict[str, SeenType]:
@@ -194,6 +255,47 @@ class ProjectState:
         own = self.type_named(name, at)
         return self.label_of(own) if own else name
 
+    def is_retired(self, name: str) -> bool:
+        own = self.type_named(name)
+        return own is not None and self.heir(own).fate == "retired"
+
+    def moved(self, name: str, takes: Callable[[SplitType], bool]) -> tuple[str, int]:
+        """A mention's type after the splits that take it, and the last of those; 0 if none does."""
+        last = 0
+        for split in self.splits:
+            if split.other and self.label_of(self.by_id[split.other]) == name and takes(split):
+                name, last = self.label_of(self.type_of(split)), split.number
+        return name, last
+
+    def label_at(
+        self, name: str, decision: Decision, task: int, span: Span | Ruled | Place, words: str
+    ) -> str:
+        """The present type of a mention that a decision gave this one."""
+        key = span_key(task, span.start, span.end)
+        return self.moved(
+            name,
+            lambda own: (
+                own.number > decision.number and (key in own.spans or words.lower() in own.words)
+            ),
+        )[0]
+
+    def role(self, name: str, present: Collection[str]) -> tuple[str, int]:
+        """What a role is called now, given those in the config, and the decision that says so."""
+        last = 0
+        for change in self.role_changes:
+            old, new = (change.old_name, change.name)[:: 1 if change.stands else -1]
+            if name not in present and name in (
+                old,
+                change.stands and change.old_label.get("alias"),
+            ):
+                name, last = new, change.number
+        return name, last
+
+    def concerns(self, decision: Decision) -> list[SeenType]:
+        """The types whose labels it changes."""
+        ids = (decision.type or decision.number, decision.other) if decision.changes_labels else ()
+        return [self.by_id[own] for own in ids if own in self.by_id]
+
     @cached_property
     def unsettled(self) -> list[Decision]:
         """Those that Label Studio is yet to be brought into line with, undone ones included."""
@@ -219,18 +321,23 @@ class ProjectState:
         for decision in reversed(self.decisions):
             if decision.stands and decision.verdicts:
                 name = self.label_of(self.type_of(decision))
-                for verdict in decision.verdicts:
-                    result[verdict.task].append((name, verdict))
+                for own in decision.verdicts:
+                    now = (
+                        self.label_at(name, decision, own.task, own, own.words)
+                        if own.accepted
+                        else name
+                    )
+                    if not self.is_retired(now):
+                        result[own.task].append((now, own))
         return dict(result)
 
     @cached_property
     def pins(self) -> dict[int, list[Pinned]]:
-        """By task, newest first. They lapse once their cluster is absorbed."""
+        """By task, newest first."""
         result = defaultdict(list)
         for decision in reversed(self.decisions):
             for pin in decision.pins if decision.stands else ():
-                if pin.cluster not in self.absorbed:
-                    result[pin.task].append(pin)
+                result[pin.task].append(pin)
         return dict(result)
 
     def serving(self, published: int | None) -> int | None:

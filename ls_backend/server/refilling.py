@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from filelock import Timeout
 
 from ls_backend.services.models import Models
+from ls_backend.services.projects import look_up
 from ls_backend.services.publishing import refill_queue
 from ls_backend.store.database import Store, StoreError
 from ls_backend.store.jobs import ROUND, all_jobs
@@ -57,7 +58,9 @@ class Refiller:
                 demand.opened, demand.refilled_at = 0, time.monotonic()
                 demand.pause = min(2 * demand.pause, LONGEST_PAUSE)
                 try:
-                    project = find_project(self._store, studio_id)
+                    project = find_project(self._store, studio_id) or look_up(
+                        self._store, self._studio, studio_id
+                    )
                     if project and refill_queue(project, self._studio, self._models):
                         demand.pause = SHORTEST_PAUSE
                 except Timeout:

@@ -18,8 +18,7 @@ from ls_backend.studio.client import Studio
 def preview(project: StoredProject, decisions: Sequence[Decision]) -> list[str]:
     records = records_of(project)
     ids, labels = reach(records, decisions)
-    tasks = {task.id: task for label in labels for task in project.mirror.using(label)}
-    tasks |= {task.id: task for task in project.mirror.tasks(ids - tasks.keys())}
+    tasks = {task.id: task for task in project.mirror.using(labels, ids)}
     said = effect_of(records, decisions, list(tasks.values()), time.time()).sentences()
     hold = records.state.after(*decisions).hold(project.row.published)
     if hold and hold == project.hold:
@@ -30,14 +29,14 @@ def preview(project: StoredProject, decisions: Sequence[Decision]) -> list[str]:
     return said
 
 
-def record(project: StoredProject, decision: Decision, last_seen: int) -> None:
-    """Unless somebody else's decision, made after `last_seen`, has overtaken it."""
+def record(project: StoredProject, decision: Decision, last_seen: int) -> int:
+    """Unless somebody else's, made after `last_seen`, has overtaken it. Gives its number."""
 
     def change(state: ProjectState) -> ProjectState:
         check_unchallenged(state, decision, last_seen)
         return state.after(decision.but(made_at=time.time()))
 
-    _decide(project, change)
+    return _decide(project, change).last
 
 
 def undo(project: StoredProject, number: int) -> None:
@@ -71,8 +70,9 @@ def undo_promotion(project: StoredProject, studio: Studio, name: str) -> str:
     return f"Undoing {own.name}: {note or 'done.'}"
 
 
-def _decide(project: StoredProject, change: Callable[[ProjectState], ProjectState]) -> None:
+def _decide(project: StoredProject, change: Callable[[ProjectState], ProjectState]) -> ProjectState:
     """A round that began before a decision is out of date, so it gives way."""
-    project.decide(change)
+    state = project.decide(change)
     cancel_round(project.store, project.studio_id, waiting_too=False)
     request_round(project.store, project.studio_id, delay=0)
+    return state

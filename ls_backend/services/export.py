@@ -10,6 +10,8 @@ from eventscout.data.formats.label_studio.regions import Json
 from eventscout.data.formats.write import WRITERS
 from eventscout.data.schema import EventType, Role
 from eventscout.errors import EventscoutError
+from ls_backend.domain.disputes import disputes_in
+from ls_backend.domain.guidelines import as_markdown
 from ls_backend.domain.label_config.schema import schema_of
 from ls_backend.domain.meaning import as_reviewed, meaning_of
 from ls_backend.domain.records import Records
@@ -28,6 +30,9 @@ class Export(NamedTuple):
 def export(project: StoredProject, studio: Studio, kind: str, *, new_type: bool = False) -> Export:
     """Annotations as Label Studio has them now, and the single mentions that a person confirmed."""
     tasks, records = read_now(project, studio, judged_only=True)
+    if kind == "guidelines":
+        schema = schema_of(records.config, records.state.types)
+        return Export(iter([as_markdown(project.row.title, records.config, schema)]), [])
     for task in tasks:
         if task.unfetched and task.submitted:
             raise EventscoutError(f"Task {task.id} would be left out: {task.unfetched[0]}.")
@@ -36,10 +41,10 @@ def export(project: StoredProject, studio: Studio, kind: str, *, new_type: bool 
         own for meaning in meanings if (own := as_reviewed(meaning.document, new_type=new_type))
     ]
     if kind == "schema":
-        schema = {"project": project.row.title, "types": _types(records, documents)}
-        return Export(iter([json.dumps(schema, ensure_ascii=False, indent=2) + "\n"]), [])
+        about = {"project": project.row.title, "types": _types(records, documents)}
+        return Export(iter([json.dumps(about, ensure_ascii=False, indent=2) + "\n"]), [])
     left_out = {
-        "disputed span": sum(len(own.document.disputed) for own in meanings),
+        "dispute": sum(len(disputes_in(own.task.id, *own[1:])) for own in meanings),
         "unlinked role": sum(len(own.unlinked) for own in meanings),
     }
     remarks = [

@@ -1,4 +1,4 @@
-"""What annotators need not wait for: projections, the rest of the pool, and fine-tuning."""
+"""What annotators need not wait for: projections, figures, the rest of the pool, and fine-tuning."""
 
 import time
 from functools import lru_cache, partial
@@ -7,6 +7,7 @@ from eventscout.hooks import StageProgress
 from ls_backend.services.models import Models
 from ls_backend.services.progress import stoppable
 from ls_backend.services.projections import project_labels, store_projections
+from ls_backend.services.quality import FEWEST_TASKS, GROWTH, assess_model
 from ls_backend.services.scoring import score
 from ls_backend.services.snapshot import Snapshot
 from ls_backend.store.erasing import PROJECTIONS
@@ -41,6 +42,14 @@ def follow_up(
         store_projections(
             index.folder, snapshot.documents, project_labels(project, models, snapshot, report)
         )
+
+    assessed = project.assessment
+    if (
+        snapshot.annotated >= FEWEST_TASKS
+        and assessed.fact("fingerprint", None) != snapshot.fingerprint
+    ):
+        is_overdue = snapshot.annotated >= GROWTH * assessed.fact("annotated", 0)
+        assess_model(project, models, snapshot, progress if is_overdue else yielding)
 
     served = (
         models.served(project)

@@ -4,11 +4,15 @@ from collections import Counter, defaultdict
 
 from eventscout.data.cluster import Cluster
 from eventscout.data.corpus import NEW_TYPE, Mention
+from eventscout.data.schema import Schema
+from ls_backend.domain.label_config.schema import schema_of
 from ls_backend.domain.plans import Plan, plan_adoption
-from ls_backend.domain.selection import Selection, open_spans
-from ls_backend.domain.state import ProjectState
+from ls_backend.domain.records import Records
+from ls_backend.domain.selection import Selection, draft_examples, open_spans
+from ls_backend.domain.state import ProjectState, SeenType
+from ls_backend.domain.tasks import Task
 from ls_backend.store.annotations import records_of
-from ls_backend.store.index import RoundIndex
+from ls_backend.store.index import MentionIndex
 from ls_backend.store.projects import StoredProject
 
 SMALLEST_LISTED = 4
@@ -34,7 +38,7 @@ def with_present_names(cluster: Cluster, state: ProjectState) -> Cluster:
     )
 
 
-def mentions_of(index: RoundIndex, state: ProjectState, cluster: int) -> list[Mention]:
+def mentions_of(index: MentionIndex, state: ProjectState, cluster: int) -> list[Mention]:
     """With those of the clusters that have joined it since the round."""
     parts = sorted(
         {cluster, *(own for own in state.taken if state.successor(own) == cluster)},
@@ -43,7 +47,7 @@ def mentions_of(index: RoundIndex, state: ProjectState, cluster: int) -> list[Me
     return [mention for part in parts for mention in index.of_cluster(part)]
 
 
-def missing_mentions(index: RoundIndex, state: ProjectState) -> dict[str, list[Mention]]:
+def missing_mentions(index: MentionIndex, state: ProjectState) -> dict[str, list[Mention]]:
     """By type: likely mentions, not yet judged, in tasks that were submitted without it."""
     added = {
         (own.task, own.start) for additions in state.additions.values() for _, own in additions
@@ -60,11 +64,37 @@ def missing_mentions(index: RoundIndex, state: ProjectState) -> dict[str, list[M
     return result
 
 
+def labelled_counts(project: StoredProject) -> Counter[str]:
+    counts = Counter[str]()
+    for name, size in project.review.type_sizes().items():
+        counts[project.state.label(name)] += size
+    return counts
+
+
+def mentions_of_type(index: MentionIndex, state: ProjectState, own: SeenType) -> list[Mention]:
+    return index.of_types([name for name in index.type_sizes() if state.label(name) == own.name])
+
+
+def tasks_with(project: StoredProject, records: Records, own: SeenType) -> list[Task]:
+    """At least those that have a mention of the type."""
+    known = {mention.document for mention in mentions_of_type(project.review, records.state, own)}
+    judged = {task for task, said in records.state.verdicts.items() if own.name in dict(said)}
+    return project.mirror.using([records.config.stored(own.name) or own.name], known | judged)
+
+
+def schema_now(project: StoredProject) -> Schema:
+    """Empty until the project has been read."""
+    records = Records(project.state, project.row.label_config)
+    return schema_of(records.config, records.state.types) if records.label_config else Schema()
+
+
 def plan_from(
     project: StoredProject, name: str, cluster: Cluster | None, selection: Selection
 ) -> Plan:
     """To make the ticked mentions a type, or to add them to one."""
     records = records_of(project)
-    spans = open_spans(project.mirror.using(records.config.stored(NEW_TYPE) or NEW_TYPE), records)
+    spans = open_spans(project.mirror.using([records.config.stored(NEW_TYPE) or NEW_TYPE]), records)
     scope = selection.scope(cluster.id if cluster else None, project.index(), spans)
-    return plan_adoption(records, name, cluster, selection, scope)
+    seen = [mention for mention in selection.kept if mention.key in selection.seen]
+    examples = draft_examples(seen, project.mirror.texts(mention.document for mention in seen))
+    return plan_adoption(records, name, cluster, selection, scope, examples)

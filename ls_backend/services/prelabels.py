@@ -10,6 +10,7 @@ from eventscout.data.corpus import LONGEST_TEXT
 from eventscout.data.formats.label_studio.regions import Json, read_regions
 from ls_backend.domain.config_changes import follow_config
 from ls_backend.domain.label_config.parsing import Config, parse_config
+from ls_backend.domain.meaning import with_present_roles
 from ls_backend.domain.prelabels import notes_for, renamed, revised
 from ls_backend.domain.queue import UNQUEUED
 from ls_backend.domain.records import Offer, Records
@@ -80,7 +81,7 @@ def pre_label(
         with models.lock:
             found = list(pipeline.predict(own, for_annotators=True, revisions=revisions))
         for task, text, events in zip(turn, own, found, strict=True):
-            events = renamed(events, state, names)
+            events = [with_present_roles(e, state, config) for e in renamed(events, state, names)]
             results[task] = write_regions(events, text, config, served.number, notes)
             results[task] += write_arguments(events, text, config)
         time.sleep(0)

@@ -1,11 +1,11 @@
 """A project's projections: made after a round, and kept beside it for a lead to review."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter
 
-from eventscout.data.corpus import Document, Event, Mention, exact_hash
+from eventscout.data.corpus import Argument, Document, Event, Mention, exact_hash
 from eventscout.hooks import StageProgress
 from ls_backend.domain.decisions import Verdict
 from ls_backend.services.models import Models
@@ -26,6 +26,9 @@ class Projection(BaseModel):
     @property
     def mention(self) -> Mention:
         return Mention(self.task, self.event.start, self.event.end, self.words)
+
+    def key_of(self, argument: Argument) -> str:
+        return f"{self.mention.key}:{argument.start}:{argument.role}"
 
 
 _LIST = TypeAdapter(list[Projection])
@@ -117,7 +120,12 @@ def unjudged_projections(project: StoredProject, number: int) -> list[Projection
     ]
 
 
-def verdict_on(projection: Projection, text: str, *, accepted: bool) -> Verdict:
-    roles = projection.event.arguments if accepted else ()
+def verdict_on(
+    projection: Projection, text: str, ticked: Collection[str], *, accepted: bool
+) -> Verdict:
+    """With those of its roles whose keys are `ticked`."""
+    roles = [
+        own for own in projection.event.arguments if accepted and projection.key_of(own) in ticked
+    ]
     arguments = tuple(own.model_dump() | {"words": text[own.start : own.end]} for own in roles)
     return Verdict.of(projection.mention, accepted=accepted, confirmed=True, arguments=arguments)

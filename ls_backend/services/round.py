@@ -15,8 +15,10 @@ from ls_backend.services.gate import Judgement, is_sound, judge
 from ls_backend.services.models import Models
 from ls_backend.services.progress import Cancelled, stoppable
 from ls_backend.services.publishing import publish_queue, withdraw_outdated
+from ls_backend.services.quality import review_annotations
 from ls_backend.services.scoring import Scores, sample_of, score
 from ls_backend.services.snapshot import Snapshot, snapshot_of
+from ls_backend.services.status import UP_TO_DATE
 from ls_backend.services.sync import sync
 from ls_backend.store.jobs import request_round
 from ls_backend.store.projects import StoredProject
@@ -51,13 +53,14 @@ def run_round(
         )
         if snapshot.base_encoder != models.base_encoder(project):
             project.update_tuning(for_language=snapshot.base_encoder)
+        review_annotations(project, studio, snapshot)
         if not snapshot.documents:
             field = snapshot.records.config.field
             return (
                 _unread(snapshot).strip()
                 or f"No task has a text in the field {field!r} yet: import some."
             )
-        outcome = "Nothing has changed since the last round."
+        outcome = UP_TO_DATE
         try:
             if forced or _is_new(project, models, snapshot):
                 withdraw_outdated(project, studio, snapshot)

@@ -10,8 +10,7 @@ from eventscout.features.batch import Prediction
 from eventscout.hooks import Progress
 from eventscout.pipeline import Pipeline
 from eventscout.selection import select
-from ls_backend.domain.findings import findings_in
-from ls_backend.domain.outcomes import treatment_of
+from ls_backend.domain.findings import missing_in
 from ls_backend.domain.tasks import Task
 from ls_backend.services.snapshot import Snapshot
 from ls_backend.store.index import Contents
@@ -21,8 +20,6 @@ SCORED_CHARACTERS = 200_000
 SEEN_SAMPLE = 3000
 TRIED = 5
 """A promoted type leads the order until annotators have judged this many of its mentions."""
-WELL_KNOWN = 20
-"""The model doubts an annotated span only for a type with this many mentions."""
 
 
 @dataclass
@@ -49,8 +46,7 @@ def score(
 ) -> Scores:
     meanings = [own for own in snapshot.meanings if only is None or own.task.id in only]
     tasks, documents = [own.task for own in meanings], snapshot.documents
-    labelled = Counter(e.type for d in documents for e in d.events or () if e.is_confirmed)
-    well_known = {name for name, count in labelled.items() if count >= WELL_KNOWN}
+    in_pool, read = Counter[str](), 0
     contents, pool, doubts, shown, seen = Contents(), [], [], [], list[Mention]()
     predictions = pipeline.analyse(task.text for task in tasks)
     for done, (meaning, prediction) in enumerate(zip(meanings, predictions, strict=True)):
@@ -58,21 +54,23 @@ def score(
         progress(done, len(tasks))
         contents.mentions += _induced(task, document, prediction)
         if document.is_annotated:
-            contents.findings += findings_in(meaning, prediction, well_known)
+            contents.findings += missing_in(meaning, prediction.uncorrected)
         else:
+            in_pool.update(event.type for event in prediction.extracted)
+            read += len(task.text)
             seen += (_mention(task, e) for e in prediction.events if e.type != NEW_TYPE)
         if not task.annotations:
             pool.append(task)
             doubts.append(prediction.uncertainty)
             shown.append({event.type for event in prediction.events})
     contents.mentions += seen[:: len(seen) // SEEN_SAMPLE + 1]
+    pool_size = sum(len(own.text) for own in documents if not own.is_annotated)
     contents.facts = {
         "clusters": [cluster.model_dump(mode="json") for cluster in pipeline.clusters],
         "types": pipeline.types,
         "silent": pipeline.triggers.calibration.silent_types,
-        "labelled": labelled,
+        "in_pool": {name: found * pool_size / read for name, found in in_pool.items()},
         "unread": len(documents) - len(tasks),
-        **treatment_of(snapshot.tasks, snapshot.records),
     }
     done_texts = [task.text for task in tasks if task.annotations]
     order = select([task.text for task in pool], doubts, ORDER_LENGTH, done=done_texts)

@@ -72,8 +72,15 @@ class Snapshot:
         basis = self.signature, self.schema, self.settings, self.tuned_encoder, self.is_held
         digest = hashlib.blake2b(repr(basis).encode(), digest_size=16)
         for meaning in self.meanings:
-            digest.update(f"{meaning.document.to_line()}{len(meaning.unlinked)}".encode())
+            digest.update(meaning.document.to_line().encode())
         return digest.hexdigest()
+
+    @cached_property
+    def annotations_fingerprint(self) -> str:
+        """It also changes with what teaches nothing, such as one side of a dispute."""
+        saves = [(own.id, own.saved_at) for task in self.tasks for own in task.annotations]
+        basis = self.fingerprint, saves, [own.status for own in self.records.state.decisions]
+        return hashlib.blake2b(repr(basis).encode(), digest_size=16).hexdigest()
 
 
 def snapshot_of(

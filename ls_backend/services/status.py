@@ -8,6 +8,8 @@ from ls_backend.store.database import Store
 from ls_backend.store.jobs import FINETUNE, ROUND, jobs_of
 from ls_backend.store.projects import find_project
 
+UP_TO_DATE = "Nothing has changed since the last round."
+
 
 def status_of(store: Store, studio_id: int, obstacles: Mapping[str, str]) -> Json:
     """`obstacles` say why jobs of a kind cannot start, such as a lack of workers."""

@@ -15,6 +15,7 @@ from eventscout.data.formats.label_studio.regions import values_in
 from eventscout.data.formats.label_studio.surfaces import as_given
 from eventscout.hooks import Progress
 from ls_backend.domain.config_changes import refusing, unfinished
+from ls_backend.domain.guidelines import has_guidelines, with_guidelines
 from ls_backend.domain.history import LABEL_IN_USE, WAITS_FOR_DRAFT, settling
 from ls_backend.domain.label_config.edits import without_label
 from ls_backend.domain.label_config.parsing import parse_config
@@ -62,6 +63,7 @@ def sync(
     changed, notes = _rewrite_annotations(project, studio, records, tasks)
     _remove_labels(project, studio, records.state)
     _settle(project, records.state, notes)
+    _write_guidelines(project, studio)
     if changed:
         _restore_lost_saves(project, studio)
         refresh_mirror(project, studio, progress)
@@ -109,8 +111,8 @@ def _add_labels(project: StoredProject, studio: Studio, records: Records) -> Rec
         if error.status != 400:
             raise
         log.error("Project %d: %s", project.studio_id, error)
-        labels, note = parse_config(project.row.label_config).types, str(error)
-        state = project.decide(lambda now: now.after(*refusing(now, labels, note)))
+        note = str(error)
+        state = project.decide(lambda now: now.after(*refusing(now, records.state, note)))
         return replace(records, state=state)
     return replace(records, label_config=project.row.label_config)
 
@@ -158,7 +160,7 @@ def _rewrite(
         old = save_edits(project, (replace(edit, state="planned") for edit in rewrite.reverted))
         new = save_edits(project, rewrite.edits)
         written = write_annotation(studio, known.id, rewrite.of(fresh.result or ()))
-        note_save(project, task.id, written, replaced=fresh.saved_at)
+        note_save(project, task.id, written, fresh.saved_at, new)
         save_edits(
             project,
             [
@@ -194,6 +196,11 @@ def _restore_lost_saves(project: StoredProject, studio: Studio) -> None:
                 now = open_annotation(studio, theirs[-1].task, annotation)
                 if now and now.saved_at == newest:
                     write_annotation(studio, annotation, theirs[-1].result)
+                    undone = {key for save in saves if save.saved_at > read for key in save.edits}
+                    journal = records_of(project, [annotation]).journal.get(annotation, ())
+                    save_edits(
+                        project, (replace(e, state="reverted") for e in journal if e.id in undone)
+                    )
                     log.info(
                         "Project %d: restored a save of annotation %d",
                         project.studio_id,
@@ -212,9 +219,17 @@ def _remove_labels(project: StoredProject, studio: Studio, state: ProjectState) 
                 raise
 
 
+def _write_guidelines(project: StoredProject, studio: Studio) -> None:
+    """Unless the lead has taken ours out of the instructions."""
+    old = about_now(project, studio)["expert_instruction"] or ""
+    config, url = parse_config(project.row.label_config), studio.workbench_url(project.studio_id)
+    if has_guidelines(old) and (new := with_guidelines(old, config, url)) != old:
+        studio.update_project(project.studio_id, expert_instruction=new)
+
+
 def _settle(project: StoredProject, carried_out: ProjectState, notes: dict[int, str]) -> None:
-    left = unfinished(carried_out, parse_config(project.row.label_config))
-    notes = {own.number: LABEL_IN_USE for own in left if not own.stands} | notes
+    left = unfinished(carried_out, project.row.label_config)
+    notes = {own.number: LABEL_IN_USE for own in left} | notes
     numbers = {own.number for own in left}
     project.decide(
         lambda state: state.after(*settling(state, carried_out, numbers, notes, time.time()))

@@ -5,7 +5,6 @@
 
 import base64
 import difflib
-import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -14,12 +13,12 @@ from functools import partial
 from eventscout.data.formats.label_studio.regions import Json
 from eventscout.data.schema import Schema
 from eventscout.errors import EventscoutError
+from ls_backend.domain.guidelines import with_guidelines
 from ls_backend.domain.label_config.edits import (
-    LINK_WORDS,
     with_new_type,
     with_roles,
+    with_scores_hidden,
     with_workbench_link,
-    workbench_link,
 )
 from ls_backend.domain.label_config.parsing import parse_config
 from ls_backend.domain.label_config.schema import with_schema
@@ -57,7 +56,7 @@ class Wiring:
         self.settings, self.project, self.labels_tag = settings, project, labels_tag
         self.studio = Studio(settings)
         self.url = settings.eventscout_backend_url
-        self.workbench_url = f"{settings.public_url}/workbench/{project}/"
+        self.workbench_url = self.studio.workbench_url(project)
         self.server = OwnServer(self.url, backend_credentials(settings), self.studio.http)
 
     def links(self) -> list[Link]:
@@ -176,7 +175,7 @@ class Wiring:
 
         def wired(xml: str) -> str:
             xml = with_schema(with_new_type(xml, self.labels_tag), self.schema, since)
-            xml = with_workbench_link(xml, self.workbench_url)
+            xml = with_scores_hidden(with_workbench_link(xml, self.workbench_url))
             return with_roles(xml) if self.roles else xml
 
         def mend() -> None:
@@ -194,14 +193,17 @@ class Wiring:
 
     def _instructions(self, project: Json) -> Link:
         def mend() -> None:
-            current = self.studio.project(self.project)["expert_instruction"] or ""
-            theirs = re.sub(f"<p><a [^>]*>{LINK_WORDS}</a></p>", "", current)
-            ours = f"<p>{workbench_link(self.workbench_url)}</p>"
-            self.studio.update_project(self.project, expert_instruction=theirs + ours)
+            now = self.studio.project(self.project)
+            text = with_guidelines(
+                now["expert_instruction"] or "",
+                parse_config(now["label_config"]),
+                self.workbench_url,
+            )
+            self.studio.update_project(self.project, expert_instruction=text)
 
         linked = f'"{self.workbench_url}"' in (project["expert_instruction"] or "")
-        change = None if linked else f"Add a link to {self.workbench_url} to the instructions"
-        return Link("The instructions link to the workbench", change, mend)
+        change = f"Add guidelines, and a link to {self.workbench_url}, to the instructions"
+        return Link("The instructions hold the guidelines", None if linked else change, mend)
 
     def _setting(self, project: Json, key: str, value: object, purpose: str) -> Link:
         change = None if project[key] == value else f"Set {key} to {value!r} (now {project[key]!r})"

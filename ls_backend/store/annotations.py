@@ -20,10 +20,16 @@ OFFER_LIFE_SECONDS = 7 * 86400
 SAVE_LIFE_SECONDS = 900
 
 
-def records_of(project: StoredProject) -> Records:
+def records_of(project: StoredProject, only: Collection[int] | None = None) -> Records:
+    """With the journal and the starts of `only` some annotations, if those are few."""
     ours, journal = {"project_id": project.row.id}, defaultdict(list)
     edits = select(*_columns(EditRow, Edit)).filter_by(**ours).order_by(EditRow.id.desc())
     starts = select(StartRow.annotation, *_columns(StartRow, Start)).filter_by(**ours)
+    if only is not None and len(only) < 5000:
+        edits, starts = (
+            edits.where(EditRow.annotation.in_(only)),
+            starts.where(StartRow.annotation.in_(only)),
+        )
     with project.store.sessions() as session:
         for edit in starmap(Edit, session.execute(edits)):
             journal[edit.annotation].append(edit)
@@ -95,11 +101,19 @@ def edit_counts(project: StoredProject) -> Counter[tuple[int, str]]:
 
 
 def note_save(
-    project: StoredProject, task: int, annotation: Annotation, replaced: float | None = None
+    project: StoredProject,
+    task: int,
+    annotation: Annotation,
+    replaced: float | None = None,
+    edits: Iterable[Edit] = (),
 ) -> None:
     """With `replaced`, it is we who saved it, and its annotator's start stays as it was."""
     ours = {"project_id": project.row.id, "annotation": annotation.id}
-    version = {"saved_at": annotation.saved_at, "is_ours": replaced is not None}
+    version = {
+        "saved_at": annotation.saved_at,
+        "is_ours": replaced is not None,
+        "edits": [edit.id for edit in edits],
+    }
     with suppress(IntegrityError), project.store.sessions.begin() as session:
         session.add(
             Save(**ours, **version, task=task, result=annotation.result or [], replaced=replaced)

@@ -13,7 +13,7 @@ from sqlalchemy import delete, select
 
 from eventscout.data.formats.label_studio.regions import Json
 from ls_backend.store.database import erase_free_space
-from ls_backend.store.index import RoundIndex
+from ls_backend.store.index import MentionIndex
 from ls_backend.store.projects import StoredProject
 from ls_backend.store.tables import Base, ClusterRow, EditRow, OfferRow, Project, Save
 from ls_backend.store.vectors import VECTORS, VectorFile
@@ -52,6 +52,8 @@ def erase_texts(project: StoredProject, texts: Mapping[int, str], *, deleted: bo
     for folder in (project.store.model_dir, *project.folder.glob("encoders/*")):
         if (folder / VECTORS).exists():
             VectorFile(folder / VECTORS).forget(texts.values())
+    for index in (project.review, project.assessment):
+        shutil.rmtree(index.folder, ignore_errors=True)
     for number in project.kept_rounds():
         _erase_from_round(project.index(number), tasks, unquoted)
     project.decide(lambda state: state.after(*(own.without(tasks) for own in state.decisions)))
@@ -69,7 +71,7 @@ def erase_texts(project: StoredProject, texts: Mapping[int, str], *, deleted: bo
 
 
 def _erase_from_round(
-    index: RoundIndex, tasks: Collection[int], unquoted: Callable[[Json], Json]
+    index: MentionIndex, tasks: Collection[int], unquoted: Callable[[Json], Json]
 ) -> None:
     (index.folder / PROJECTIONS).unlink(missing_ok=True)
     if (contents := index.contents()).facts:

@@ -1,4 +1,4 @@
-"""What a round saw in the project, in a file beside its model: clusters, mentions and findings."""
+"""Mentions, findings and figures in a file of their own, which is written whole."""
 
 import json
 import time
@@ -56,6 +56,8 @@ _findings = _table("findings", Finding, Finding._fields)
 _facts = Table(
     "facts", _metadata, Column("name", String, primary_key=True), Column("value", String)
 )
+Index("by_type", _mentions.c.type)
+Index("by_task", _mentions.c.task)
 Index("by_cluster", _mentions.c.cluster, _mentions.c.centrality)
 
 
@@ -63,11 +65,11 @@ def _engine(path: Path) -> Engine:
     return create_engine(URL.create("sqlite", database=str(path)), poolclass=NullPool)
 
 
-class RoundIndex:
+class MentionIndex:
     """One that does not exist, or is damaged, reads as empty."""
 
-    def __init__(self, round_folder: Path) -> None:
-        self.folder, self._path = round_folder, round_folder / "index.sqlite"
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._path = folder, folder / "index.sqlite"
 
     @property
     def exists(self) -> bool:
@@ -76,6 +78,7 @@ class RoundIndex:
     def write(self, contents: Contents) -> None:
         """Readers meet the old index or the new, and never part of one."""
         scratch = self._path.with_suffix(".part")
+        self.folder.mkdir(exist_ok=True)
         scratch.unlink(missing_ok=True)
         engine = _engine(scratch)
         _metadata.create_all(engine)
@@ -111,6 +114,18 @@ class RoundIndex:
         """The most central first. With None, a sample of the mentions of seen types."""
         query = select(_mentions).filter_by(cluster=cluster).order_by(_mentions.c.centrality.desc())
         return [Mention(*row) for row in self._rows(query)]
+
+    def tasks(self) -> list[int]:
+        return [task for (task,) in self._rows(select(_mentions.c.task).distinct())]
+
+    def type_sizes(self) -> dict[str, int]:
+        return dict(self._rows(select(_mentions.c.type, func.count()).group_by("type")))
+
+    def of_types(self, names: Collection[str]) -> list[Mention]:
+        return [
+            Mention(*row)
+            for row in self._rows(select(_mentions).where(_mentions.c.type.in_(names)))
+        ]
 
     def of_tasks(self, tasks: Collection[int]) -> list[Mention]:
         return [

@@ -18,8 +18,10 @@ from sqlalchemy import (
     create_engine,
     delete,
     event,
+    false,
     func,
     insert,
+    or_,
     select,
 )
 from sqlalchemy.exc import DatabaseError
@@ -80,10 +82,24 @@ class Mirror:
         with self._engine.connect() as connection:
             return set(connection.scalars(select(_tasks.c.id).where(_tasks.c.annotated)))
 
-    def using(self, label: str) -> list[Task]:
-        """At least the submitted tasks whose annotations hold this label."""
-        quoted = json.dumps(label, ensure_ascii=False)
-        return self._find(_tasks.c.annotated, func.instr(_tasks.c.rest, quoted) > 0)
+    def using(self, labels: Iterable[str], besides: Iterable[int] = ()) -> list[Task]:
+        """At least the submitted tasks whose annotations hold one of the labels, and some others."""
+        holds = [
+            func.instr(_tasks.c.rest, json.dumps(own, ensure_ascii=False)) > 0 for own in labels
+        ]
+        found = {task.id: task for task in self._find(_tasks.c.annotated, or_(false(), *holds))}
+        return [*found.values(), *self.tasks(set(besides) - found.keys())]
+
+    def pool_sample(self, ids: Iterable[int], characters: int) -> dict[int, str]:
+        """The texts of those that nobody has annotated, until there are so many characters."""
+        query = select(_tasks.c.id, _tasks.c.text).where(_among(ids), ~_tasks.c.annotated)
+        result: dict[int, str] = {}
+        with self._engine.connect() as connection:
+            for task, text in connection.execute(query):
+                if (characters := characters - len(text)) < 0 and result:
+                    break
+                result[task] = text
+        return result
 
     def holding(self, query: str) -> list[int]:
         """The tasks that hold these words, in any form."""

@@ -16,7 +16,7 @@ from eventscout.errors import EventscoutError
 from ls_backend.domain.decisions import DECISION, RollBack
 from ls_backend.domain.state import ProjectState
 from ls_backend.store.database import Store
-from ls_backend.store.index import RoundIndex
+from ls_backend.store.index import MentionIndex
 from ls_backend.store.mirror import Mirror
 from ls_backend.store.tables import DecisionRow, Project
 
@@ -33,6 +33,10 @@ class StoredProject:
         """Held by whoever adds predictions, so that no task gets two."""
         self.decision_lock = FileLock(self.folder / "decisions.lock")
         """Held briefly by whoever records a decision, or anything that must not cross one."""
+        self.review = MentionIndex(self.folder / "review")
+        """The labelled mentions, the disputes and the agreement, as of the last sync."""
+        self.assessment = MentionIndex(self.folder / "assessment")
+        """The cross-validated figures, and the labels that they cast doubt on."""
 
     def reload(self) -> None:
         """Take up what another process has stored, such as a newer round."""
@@ -105,9 +109,9 @@ class StoredProject:
     def mirror(self) -> Mirror:
         return Mirror(self.folder)
 
-    def index(self, number: int | None = None) -> RoundIndex:
+    def index(self, number: int | None = None) -> MentionIndex:
         """By default, that of the round which is serving."""
-        return RoundIndex(
+        return MentionIndex(
             self.folder / "rounds" / str(self.serving or 0 if number is None else number)
         )
 

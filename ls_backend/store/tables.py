@@ -145,6 +145,8 @@ class Save(OfProject, Base):
     result: Mapped[list[Json]]
     replaced: Mapped[float | None]
     """If it is ours, the `saved_at` of the version that we had read."""
+    edits: Mapped[list[int]]
+    """The journal's entries that it made."""
 
 
 class SignIn(Base):

@@ -109,6 +109,13 @@ class Studio:
         number = self.call("GET", "current-user/whoami")["active_organization"]
         return number, created_at(self.call("GET", f"organizations/{number}"))
 
+    def workbench_url(self, project: int) -> str:
+        return f"{self._settings.public_url}/workbench/{project}/"
+
+    def people(self) -> dict[int, str]:
+        users = self.call("GET", "users/")
+        return {u["id"]: f"{u['first_name']} {u['last_name']}".strip() or u["email"] for u in users}
+
     def update_project(self, project: int, **fields: Any) -> None:
         self.call("PATCH", f"projects/{project}/", fields)
 

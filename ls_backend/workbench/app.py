@@ -18,10 +18,13 @@ from ls_backend.store.projects import find_project, stored_projects
 from ls_backend.studio.client import Studio
 from ls_backend.workbench import (
     cluster_pages,
+    dispute_pages,
     explore_pages,
     export_pages,
     history_pages,
+    overview_pages,
     projection_pages,
+    quality_pages,
     training_pages,
     type_pages,
 )
@@ -70,10 +73,10 @@ def add_workbench(
         g.studio_url = f"{models.settings.studio_public_url}/projects/{g.studio_id}/data"
         return repeated()
 
-    for module in (type_pages, cluster_pages, projection_pages, history_pages):
+    for module in (overview_pages, cluster_pages, projection_pages, quality_pages, history_pages):
         module.register(inner)
-    explore_pages.register(inner, models)
-    training_pages.register(inner, models)
+    for with_model in (type_pages, explore_pages, dispute_pages, training_pages):
+        with_model.register(inner, models)
     export_pages.register(inner, studio)
     pages.register_blueprint(inner)
 

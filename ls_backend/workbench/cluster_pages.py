@@ -19,7 +19,7 @@ from ls_backend.services.listing import (
     proposed_clusters,
     with_present_names,
 )
-from ls_backend.store.index import RoundIndex
+from ls_backend.store.index import MentionIndex
 from ls_backend.store.rounds import free_cluster_id
 from ls_backend.workbench.parts import lines_of, paged, project, propose, reviewed_index
 
@@ -31,7 +31,7 @@ class Review:
     """A cluster as one round had it. The form carries the ticks from page to page."""
 
     round: int
-    index: RoundIndex
+    index: MentionIndex
     cluster: Cluster
     mentions: list[Mention]
     last_action: int
@@ -102,12 +102,12 @@ class Review:
             others=[
                 c for c in proposed_clusters(project()) if c.id != self.cluster.id and c.id in known
             ],
-            relabelled=self.index.fact("relabelled", {}),
+            relabelled=project().review.fact("relabelled", {}),
             problem=problem,
         )
 
 
-def _cluster_in(index: RoundIndex, cluster_id: int) -> Cluster:
+def _cluster_in(index: MentionIndex, cluster_id: int) -> Cluster:
     if taker := project().state.taken.get(cluster_id):
         lost = "Somebody got there first" if request.form else "It is no longer proposed"
         raise Conflict(f"{lost}: {taker.describe()}. Nothing was changed.")

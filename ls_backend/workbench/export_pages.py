@@ -4,6 +4,7 @@ from flask import Blueprint, Response, render_template, request
 from flask.typing import ResponseReturnValue
 
 from ls_backend.services.export import export
+from ls_backend.services.quality import open_disputes
 from ls_backend.studio.client import Studio
 from ls_backend.workbench.parts import project
 
@@ -12,6 +13,7 @@ FILES = {
     "conll": ("corpus.conll", "text/plain"),
     "csv": ("corpus.csv", "text/csv"),
     "schema": ("schema.json", "application/json"),
+    "guidelines": ("guidelines.md", "text/markdown"),
 }
 
 
@@ -21,7 +23,8 @@ def register(pages: Blueprint, studio: Studio) -> None:
         kind = request.args.get("format")
         if kind not in FILES:
             left_out = {
-                own: len(project().index().findings(own)) for own in ("disputed", "unlinked")
+                "disputed": len(open_disputes(project())),
+                "unlinked": len(project().review.findings("unlinked")),
             }
             return render_template("export.html", left_out=left_out)
         name, media = FILES[kind]

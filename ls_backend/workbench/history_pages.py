@@ -45,7 +45,7 @@ def register(pages: Blueprint) -> None:
         if decision.status != "undone":
             deciding.undo(project(), number)
         flash(f"Undoing: {decision.describe()}.")
-        return redirect(url_for(".history_list"), 303)
+        return redirect(url_for(".disputes" if "then" in request.form else ".history_list"), 303)
 
     @pages.post("/history/<int:number>/decide")
     def decide(number: int) -> ResponseReturnValue:

@@ -10,13 +10,13 @@ from flask import flash, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
 from eventscout.data.cluster import Quote
-from eventscout.data.corpus import Mention
+from eventscout.data.corpus import Event, Mention
 from eventscout.errors import EventscoutError
 from ls_backend.domain.decisions import Decision
 from ls_backend.domain.history import check_unchallenged
 from ls_backend.domain.plans import Plan
 from ls_backend.services.deciding import preview, record
-from ls_backend.store.index import RoundIndex
+from ls_backend.store.index import MentionIndex
 from ls_backend.store.projects import StoredProject
 
 Item = TypeVar("Item")
@@ -57,6 +57,26 @@ def lines_of(mentions: Sequence[Mention]) -> list[Line]:
             quote = Quote(before="", trigger=mention.words, after=" (the task has changed)")
         lines.append(Line(mention, quote))
     return lines
+
+
+@dataclass
+class Piece:
+    text: str
+    role: str | None = None
+    """Empty for the trigger; None for the words between."""
+
+
+def pieces(text: str, event: Event, margin: int = 70) -> list[Piece]:
+    """The text around an event, cut at its trigger and its arguments."""
+    spans = [(a.start, a.end, a.role) for a in event.arguments if not a.overlaps(event)]
+    spans = sorted([(event.start, event.end, ""), *spans])
+    at = max(0, spans[0][0] - margin)
+    result = [Piece("…")] if at else []
+    for start, end, role in spans:
+        if start >= at:
+            result += [Piece(text[at:start]), Piece(text[start:end], role)]
+            at = end
+    return [*result, Piece(text[at : at + margin] + "…" * (at + margin < len(text)))]
 
 
 def confirm(title: str, changes: Sequence[str], button: str, back: str | None = None) -> str:
@@ -108,7 +128,7 @@ def _success(decision: Decision, then: str | None = None) -> ResponseReturnValue
     return redirect(then or url_for("workbench.project.types"), 303)
 
 
-def reviewed_index(number: int) -> RoundIndex:
+def reviewed_index(number: int) -> MentionIndex:
     index = project().index(number)
     if not index.exists:
         raise EventscoutError("That round is not kept. Nothing was changed: open the page again.")

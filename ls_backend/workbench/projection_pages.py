@@ -1,12 +1,10 @@
 """Seeds beside their projections, to accept or reject a page at a time."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
 
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from eventscout.data.corpus import Event
 from eventscout.projection.parser import HOW_TO_GET_PARSER, has_parser
 from ls_backend.domain.label_config.parsing import parse_config
 from ls_backend.domain.plans import plan_review
@@ -15,30 +13,9 @@ from ls_backend.services.projections import (
     unjudged_projections,
     verdict_on,
 )
-from ls_backend.workbench.parts import paged, project, propose
+from ls_backend.workbench.parts import paged, pieces, project, propose
 
 SEEDS_PER_PAGE = 12
-MARGIN = 70
-
-
-@dataclass
-class Piece:
-    text: str
-    role: str | None = None
-    """Empty for the trigger; None for the words between."""
-
-
-def pieces(text: str, event: Event) -> list[Piece]:
-    """The text around an event, cut at its trigger and its arguments."""
-    spans = [(a.start, a.end, a.role) for a in event.arguments if not a.overlaps(event)]
-    spans = sorted([(event.start, event.end, ""), *spans])
-    at = max(0, spans[0][0] - MARGIN)
-    result = [Piece("…")] if at else []
-    for start, end, role in spans:
-        if start >= at:
-            result += [Piece(text[at:start]), Piece(text[start:end], role)]
-            at = end
-    return [*result, Piece(text[at : at + MARGIN] + "…" * (at + MARGIN < len(text)))]
 
 
 def register(pages: Blueprint) -> None:
@@ -79,7 +56,13 @@ def register(pages: Blueprint) -> None:
         ticked = request.form.getlist("line")
         texts = project().mirror.texts(own.task for own in shown)
         verdicts = [
-            verdict_on(own, texts[own.task], accepted=own.mention.key in ticked) for own in shown
+            verdict_on(
+                own,
+                texts[own.task],
+                request.form.getlist("role"),
+                accepted=own.mention.key in ticked,
+            )
+            for own in shown
         ]
         back = url_for(".projections", type=name)
         return propose(plan_review(project().state, name, verdicts), back, then=back)

@@ -1,7 +1,6 @@
-"""Rounds and their figures, retraining and rollback, and annotations worth a second look."""
+"""Rounds and their figures, retraining and rollback."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from flask import Blueprint, g, redirect, render_template, request, url_for
@@ -12,12 +11,11 @@ from eventscout.errors import EventscoutError
 from ls_backend.domain.plans import plan_rollback
 from ls_backend.services import deciding
 from ls_backend.services.models import Models
+from ls_backend.services.status import UP_TO_DATE
 from ls_backend.store.jobs import FINETUNE, cancel_round, request_round
 from ls_backend.store.rounds import find_round, round_numbers, rounds_of
 from ls_backend.store.tables import Round
-from ls_backend.workbench.parts import lines_of, paged, project, propose, reviewed_index
-
-CURVE_POINTS = 60
+from ls_backend.workbench.parts import paged, project, propose, reviewed_index
 
 
 @dataclass
@@ -29,16 +27,6 @@ class Row:
     is_kept: bool
 
 
-def _curve(published: Sequence[int]) -> list[tuple[int, Counts, int]]:
-    """Annotated tasks, held-out counts and number, for a spread of rounds of different sizes."""
-    points = {}
-    for own in reversed(rounds_of(project(), published[:: len(published) // CURVE_POINTS + 1])):
-        size, counts = own.figures["annotated"], Counts(**own.figures["classification"])
-        if counts.gold:
-            points[size] = size, counts, own.number
-    return [points[size] for size in sorted(points)]
-
-
 def register(pages: Blueprint, models: Models) -> None:
     @pages.get("/status")
     def status() -> ResponseReturnValue:
@@ -46,10 +34,8 @@ def register(pages: Blueprint, models: Models) -> None:
 
     @pages.get("/training")
     def training() -> str:
-        published = round_numbers(project(), published_only=True)
-        newest = max(published, default=0)
         outcomes = {
-            int(n): Counter(own) for n, own in project().index(newest).fact("outcomes", {}).items()
+            int(n): Counter(own) for n, own in project().review.fact("outcomes", {}).items()
         }
         page = paged(round_numbers(project()), 15)
         wanted = request.args.get("round", project().serving, int)
@@ -71,8 +57,7 @@ def register(pages: Blueprint, models: Models) -> None:
                 )
                 for own in rounds_of(project(), page.items)
             ],
-            curve=_curve(published),
-            outcomes=sum(outcomes.values(), Counter()),
+            up_to_date=UP_TO_DATE,
             chosen=chosen,
             is_tuned=models.tuned_encoder(project()) is not None,
             by_type=sorted(by_type.items(), key=lambda item: -item[1].gold),
@@ -110,21 +95,3 @@ def register(pages: Blueprint, models: Models) -> None:
         ]
         plan = plan_rollback(state, number, project().row.published or 0, known)
         return propose(plan, url_for(".training"), then=url_for(".training"))
-
-    @pages.get("/second-look")
-    def second_look() -> str:
-        kind = request.args.get("kind", "")
-        found = {
-            own: project().index().findings(own) for own in ("doubted", "disputed", "unlinked")
-        }
-        kind = kind if kind in found else "doubted"
-        page = paged(found[kind], 40)
-        lines = lines_of([finding.mention for finding in page.items])
-        totals = {own: len(findings) for own, findings in found.items()}
-        return render_template(
-            "second_look.html",
-            kind=kind,
-            totals=totals,
-            page=page,
-            rows=list(zip(page.items, lines, strict=True)),
-        )

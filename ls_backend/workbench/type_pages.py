@@ -1,60 +1,160 @@
-"""The list of proposed clusters and seen types, and the older tasks that may hold a new type."""
+"""The schema: its types and roles, and every change to them."""
 
 from collections import Counter
+from collections.abc import Mapping
 
-from flask import Blueprint, render_template, request, url_for
+from flask import Blueprint, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from ls_backend.domain.plans import plan_additions, plan_answer
-from ls_backend.domain.selection import Selection
-from ls_backend.services.listing import missing_mentions, proposed_clusters
-from ls_backend.workbench.parts import lines_of, paged, project, propose, reviewed_index
+from eventscout.data.cluster import by_turns
+from eventscout.data.names import check_name
+from eventscout.data.schema import EventType
+from eventscout.errors import EventscoutError
+from ls_backend.domain import schema_plans
+from ls_backend.domain.label_config.schema import schema_of
+from ls_backend.domain.plans import Plan
+from ls_backend.domain.records import Records
+from ls_backend.domain.state import SeenType
+from ls_backend.services import exploring
+from ls_backend.services.listing import labelled_counts, mentions_of_type, tasks_with
+from ls_backend.services.models import Models
+from ls_backend.services.quality import mentions_left
+from ls_backend.store.annotations import records_of
+from ls_backend.store.rounds import last_round
+from ls_backend.workbench.parts import lines_of, paged, project, propose
+
+LINES, LINES_TO_SORT, MATCHES = 25, 200, 15
 
 
-def register(pages: Blueprint) -> None:
-    @pages.get("/")
-    def types() -> str:
-        index, state, clusters = project().index(), project().state, proposed_clusters(project())
-        labelled = Counter[str]()
-        for name, number in index.fact("labelled", {}).items():
-            labelled[state.label(name)] += number
-        silent = [state.label(name) for name in index.fact("silent", [])]
+def _records() -> Records:
+    if not project().row.label_config:
+        raise EventscoutError(
+            "The first round has not read the project yet. Try again in a moment."
+        )
+    return records_of(project(), ())
+
+
+def _type(number: int) -> SeenType:
+    own = project().state.by_id.get(number)
+    return own if own and own.fate == "present" else abort(404, "The project has no such type now.")
+
+
+def _described(fields: Mapping[str, str], name: str) -> EventType:
+    return schema_plans.described(
+        name,
+        *(fields.get(key, "") for key in ("definition", "examples", "counter_examples", "roles")),
+    )
+
+
+def _plan(own: SeenType, choice: str) -> Plan:
+    records, name = _records(), request.form.get("name", "")
+    if choice == "rename":
+        return schema_plans.plan_rename(records, own, name)
+    if choice == "merge":
+        return schema_plans.plan_type_merge(records, own, request.form.get("into", ""))
+    if choice == "retire":
+        return schema_plans.plan_retirement(records, own)
+    return schema_plans.plan_description(records, own, _described(request.form, own.name))
+
+
+def _render(own: SeenType, problem: str = "") -> str:
+    state, figures = project().state, project().assessment.fact("figures", {})
+    mentions = mentions_of_type(project().review, state, own)
+    page = paged(by_turns(mentions, [mention.trigger for mention in mentions]), LINES)
+    guesses = mentions_of_type(project().index(), state, own)
+    confusions = figures.get("confusions", {}).get(own.name, {})
+    return render_template(
+        "type.html",
+        own=own,
+        description=schema_plans.description_of(_records(), own),
+        page=page,
+        lines=lines_of(page.items),
+        guesses=lines_of(guesses[:: len(guesses) // 8 + 1]),
+        triggers=Counter(mention.trigger for mention in mentions).most_common(20),
+        scores=figures.get("types", {}).get(own.name),
+        agreement=project().review.fact("agreement", {}).get("types", {}).get(own.name),
+        confused=[
+            (state.types[n], times)
+            for n, times in Counter(confusions).most_common(5)
+            if n in state.types
+        ],
+        left=mentions_left(project()).get(own.name),
+        problem=problem,
+    )
+
+
+def register(pages: Blueprint, models: Models) -> None:
+    @pages.get("/types")
+    def schema() -> str:
+        records = _records()
         return render_template(
-            "types.html",
-            page=paged([cluster for cluster in clusters if not cluster.more_of], 20),
-            # Such a cluster holds what the model misses of a type, so the largest matter most.
-            more=sorted((own for own in clusters if own.more_of), key=lambda own: -own.size),
-            relabelled=index.fact("relabelled", {}),
-            types=list(state.types),
-            facts={"labelled": labelled, "silent": silent, "unread": index.fact("unread", 0)},
-            promoted={name for name, own in state.types.items() if own.is_promoted},
-            pending=[own for own in state.decisions if own.status == "pending"],
-            missing=missing_mentions(index, state),
+            "schema.html",
+            types=schema_of(records.config, records.state.types).types,
+            roles=records.config.roles,
+            sizes=labelled_counts(project()),
+            scores=project().assessment.fact("figures", {}).get("types", {}),
         )
 
-    @pages.post("/renamed")
-    def answer_question() -> ResponseReturnValue:
-        plan = plan_answer(project().state, request.form["old"], request.form["new"])
-        return propose(plan, url_for(".types"))
+    @pages.post("/types")
+    def add_type() -> ResponseReturnValue:
+        plan = schema_plans.plan_creation(
+            _records(), _described(request.form, request.form["name"])
+        )
+        return propose(plan, url_for(".schema"), then=url_for(".schema"))
 
-    @pages.get("/older")
-    def older() -> str:
-        name = request.args["type"]
-        page = paged(missing_mentions(project().index(), project().state).get(name, []), 50)
+    @pages.get("/types/matches")
+    def matches() -> str:
+        new = _described(request.args, check_name(request.args.get("name", "")))
+        found, read = exploring.matches_of(project(), models, new)
         return render_template(
-            "older.html",
-            name=name,
+            "matches.html", lines=lines_of(found[:MATCHES]), found=len(found), read=read
+        )
+
+    @pages.post("/roles")
+    def change_role() -> ResponseReturnValue:
+        plan = schema_plans.plan_role_change(_records(), request.form["old"], request.form["name"])
+        return propose(plan, url_for(".schema"), then=url_for(".schema"))
+
+    @pages.route("/types/<int(max=2147483647):number>", methods=["GET", "POST"])
+    def type_page(number: int) -> ResponseReturnValue:
+        own, here = _type(number), url_for(".type_page", number=number)
+        if not (choice := request.form.get("do")):
+            return _render(own)
+        try:
+            plan = _plan(own, choice)
+        except EventscoutError as error:
+            return _render(own, str(error)), 422
+        return propose(
+            plan, here, then=url_for(".schema") if choice in ("merge", "retire") else here
+        )
+
+    @pages.get("/types/<int(max=2147483647):number>/split")
+    def split_page(number: int) -> str:
+        own = _type(number)
+        mentions = sorted(
+            mentions_of_type(project().review, project().state, own), key=lambda m: m.trigger
+        )
+        page, by_sense = paged(mentions, LINES_TO_SORT), request.args.get("by") == "sense"
+        groups = (
+            exploring.senses_of(project(), models, page.items)
+            if by_sense
+            else [exploring.Sense([*page.items], [])]
+        )
+        return render_template(
+            "split.html",
+            own=own,
             page=page,
-            lines=lines_of(page.items),
-            last_action=project().state.last,
-            round=project().serving,
+            by_sense=by_sense,
+            triggers=Counter(mention.trigger for mention in mentions).most_common(),
+            groups=[(sense, lines_of(sense.mentions)) for sense in groups],
         )
 
-    @pages.post("/older")
-    def add_to_older() -> ResponseReturnValue:
-        name, listed, state = request.args["type"], request.form["listed"].split(), project().state
-        found = missing_mentions(reviewed_index(request.form.get("round", 0, int)), state)
-        mentions = [mention for mention in found.get(name, ()) if mention.key in listed]
-        tasks = {task.id: task for task in project().mirror.tasks(own.document for own in mentions)}
-        selection = Selection.of(mentions, request.form.getlist("line"), seen=listed)
-        return propose(plan_additions(state, name, selection, tasks), url_for(".older", type=name))
+    @pages.post("/types/<int(max=2147483647):number>/split")
+    def split_type(number: int) -> ResponseReturnValue:
+        own, records = _type(number), records_of(project())
+        tasks = tasks_with(project(), records, own)
+        choice = {"triggers": request.form.getlist("trigger"), "keys": request.form.getlist("line")}
+        plan = schema_plans.plan_type_split(
+            records, own, request.form["name"], tasks, last_round=last_round(project()), **choice
+        )
+        return propose(plan, url_for(".split_page", number=number), then=url_for(".schema"))

@@ -7,12 +7,17 @@ import torch
 
 from eventscout.data.cluster import Cluster
 from eventscout.data.corpus import NEW_TYPE, Document, Event, Mention
+from eventscout.data.schema import EventType, Schema
 from eventscout.errors import EventscoutError
+from eventscout.features.batch import Batch
 from eventscout.features.table import chunks
 from eventscout.induction.clusters import build_clusters, identify
 from eventscout.induction.inducer import event_of
 from eventscout.induction.profiles import profile_sums
 from eventscout.pipeline import Pipeline
+from eventscout.priors import default_priors
+from eventscout.settings import Settings
+from eventscout.triggers.training import TriggerTrainer
 
 Listing = list[tuple[Cluster, list[tuple[Document, Event]]]]
 """Clusters, best first, each with all its mentions."""
@@ -63,3 +68,26 @@ def assign_marked(pipeline: Pipeline, documents: Sequence[Document], count: int 
     identify(clusters, pipeline.clusters, max((c.id for c in pipeline.clusters), default=0) + 1)
     assigned = list(zip(marked, codes.tolist(), strict=True))
     return [(c, [mention for mention, code in assigned if code in c.codes]) for c in clusters]
+
+
+def matches(pipeline: Pipeline, new: EventType, texts: Sequence[str]) -> list[Mention]:
+    """What a type would find with no label at all, beside the model's other types. Best first."""
+    others = (own for own in pipeline.schema.types if own.name != new.name)
+    vectors, documents = pipeline.featuriser(texts), [Document(text=text) for text in texts]
+    trainer = TriggerTrainer(
+        documents,
+        vectors,
+        Schema(types=(*others, new)),
+        pipeline.featuriser,
+        Settings(),
+        default_priors(),
+    )
+    detector, batch = trainer.cross_validate(lambda *_: None).detector, Batch(vectors)
+    detector.decode(batch, detector.score(trainer.tokens))
+    found = [
+        Mention(number, e.start, e.end, texts[number][e.start : e.end], score=e.score or 0)
+        for number, prediction in enumerate(batch.predictions)
+        for e in prediction.events
+        if e.type == new.name
+    ]
+    return sorted(found, key=lambda mention: -mention.score)

@@ -306,7 +306,7 @@ def test_a_leads_relabelling_is_no_change_by_an_annotator(news):
     ]
     assert "3 New type spans" in news.confirm("search?q=resign", form, line=ticked, name="Quit")
     news.run()
-    assert list(news.project.index().fact("outcomes", {})["1"]) == ["accepted"]
+    assert list(news.project.review.fact("outcomes", {})["1"]) == ["accepted"]
 
 
 def test_three_deletions_stop_a_cluster_whose_spans_were_left_alone_before(news):
@@ -395,6 +395,56 @@ def test_a_role_with_no_trigger_is_listed_and_counted(news):
         "Left out 1 unlinked role: see the workbench."
     ]
     assert "Rebels" in words_of(news.get("second-look?kind=unlinked"))
+
+
+def test_a_former_name_can_go_to_another_type(news):
+    def mentions():
+        return Counter(event.type for d in news.exported().values() for event in d.events)
+
+    before = mentions()
+    for old, new in (("Attack", "Assault"), ("Death", "Attack")):
+        news.studio.config = news.studio.config.replace(f'"{old}"', f'"{new}"')
+        news.sync()
+    assert (mentions()["Assault"], mentions()["Attack"]) == (before["Attack"], before["Death"])
+    assert str(news.studio.annotations).count("['Assault']") == before["Attack"]
+
+
+def test_votes_on_spans_that_were_split_off_merge_their_new_cluster_once(news):
+    shown, cluster = offers(news, "protested", 3), news.cluster_of("protest")
+    form = form_in(news.get(f"clusters/{cluster}"))
+    staying = [key for key in form["line"] if int(key.partition(":")[0]) not in dict(shown)]
+    news.confirm(f"clusters/{cluster}", form, do="split", line=staying)
+    news.run()
+    for task, result in shown:
+        news.submit(task, changed(result, "protested", "Attack"))
+    (taken,) = news.sync().taken
+    assert taken != cluster
+    assert news.sync().last == news.sync().last
+
+
+def test_a_type_that_others_use_is_not_renamed_by_one_annotator_and_survives_an_undo(news):
+    (task, result), (other, theirs) = offers(news, "resigned", 2)
+    annotation = news.submit(task, changed(result, "resigned", name="Qit"))
+    news.sync()
+    by_hand = news.submit(other, changed(theirs, "resigned", "Qit"), who=2)
+    news.studio.save(annotation, changed(news.result(annotation), "resigned", name="Retire"))
+    assert (news.sync().decisions[-1].status, news.labels[-1]) == ("pending", "Qit")
+    news.studio.config = news.studio.config.replace('"Qit"', '"Quit"')
+    news.sync()
+    news.undo("promoted as")
+    news.sync()
+    assert labels_in(news.result(by_hand))["resigned"] == news.labels[-1] == "Quit"
+
+
+def test_a_label_that_has_left_the_config_is_given_to_no_more_spans(news):
+    early, late = offers(news, "resigned", 2)
+    early = news.submit(*early)
+    news.sync()
+    promote(news)
+    news.studio.config = without_label(news.studio.config, "Quit")
+    late = news.submit(*late)
+    news.sync()
+    assert [labels_in(news.result(own))["resigned"] for own in (early, late)] == ["Quit", NEW_TYPE]
 
 
 def test_reading_writes_nothing(news):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
@@ -15,7 +15,8 @@ from eventscout.data.cluster import Cluster
 from eventscout.data.corpus import NEW_TYPE, Event, Mention
 from eventscout.errors import EventscoutError
 from ls_backend.demo.project import config_for
-from ls_backend.domain import plans
+from ls_backend.domain import plans, schema_plans
+from ls_backend.domain.disputes import disputes_in, plan_rulings
 from ls_backend.domain.history import answering, check_unchallenged, settling, undoing
 from ls_backend.domain.label_config.edits import with_new_type, without_label
 from ls_backend.domain.label_config.parsing import parse_config
@@ -271,6 +272,39 @@ class Project(RuleBasedStateMachine):
         selection = self.selection(cluster, ticked)[1]
         self.decide(lambda: plans.plan_additions(self.state, name, selection, self.tasks), undo)
 
+    @rule(pick=picks, name=names, kind=st.integers(0, 3), ticked=st.sets(tasks), undo=st.booleans())
+    def change_a_type(self, pick, name, kind, ticked, undo):
+        if len(self.state.types) < 2:
+            return
+        own = list(self.state.types.values())[pick % len(self.state.types)]
+        keys = {f"{task}:5:9" for task in ticked}
+        split = {"triggers": ["sue"] * (pick % 2), "keys": keys, "last_round": self.now}
+        options = (
+            lambda: schema_plans.plan_rename(self.records, own, name),
+            lambda: schema_plans.plan_type_merge(self.records, own, name),
+            lambda: schema_plans.plan_type_split(
+                self.records, own, name, [*self.tasks.values()], **split
+            ),
+            lambda: schema_plans.plan_retirement(self.records, own),
+        )
+        self.decide(options[kind], undo)
+
+    @rule(pick=picks, undo=st.booleans())
+    def rule_on_a_dispute(self, pick, undo):
+        def disputes():
+            meanings = (meaning_of(task, self.records) for task in self.tasks.values())
+            return [
+                own for meaning in meanings for own in disputes_in(meaning.task.id, *meaning[1:])
+            ]
+
+        if before := disputes():
+            dispute, held = before[pick % len(before)], self.held()
+            spans = [*dispute.options, ()][pick % (len(dispute.options) + 1)]
+            self.decide(lambda: plans.Plan(plan_rulings(dispute, spans, before), ""), undo)
+            assert undo or (
+                dispute.key not in [own.key for own in disputes()] and self.held() == held
+            )
+
     @rule(undo=st.booleans())
     def roll_back(self, undo):
         self.decide(lambda: plans.plan_rollback(self.state, 1, 2, ()), undo)
@@ -309,6 +343,8 @@ class Project(RuleBasedStateMachine):
             return re.sub(r"SeenType\(id=(\d+).*?\)", r"\1", repr(found))
 
         self.sync()
+        if not self.state.types:
+            return
         old, before = list(self.state.types)[pick % len(self.state.types)], by_id(counts())
         self.xml = self.xml.replace(f'"{old}"', f'"{old}{next(self.ids)}"')
         self.sync()
@@ -350,4 +386,6 @@ class Project(RuleBasedStateMachine):
 
 
 TestProject = Project.TestCase
-TestProject.settings = settings(max_examples=250, stateful_step_count=25)
+TestProject.settings = settings(
+    max_examples=250, stateful_step_count=25, phases=[Phase.generate], report_multiple_bugs=False
+)

@@ -12,6 +12,7 @@ from ls_backend.demo.project import config_for
 from ls_backend.domain.decisions import AddType, Pinned, Promote, Split
 from ls_backend.domain.label_config.edits import with_new_type
 from ls_backend.domain.label_config.parsing import parse_config
+from ls_backend.domain.outcomes import treatment_of
 from ls_backend.domain.records import Records, Start
 from ls_backend.domain.results import span_result
 from ls_backend.domain.state import ProjectState
@@ -48,35 +49,27 @@ def submitted(*lines):
 
 def contents(*lines, complete_for=("Attack", "Death")):
     task = Task(id=1, text=MODEL.text, annotations=submitted(*lines), imported_for=complete_for)
-    starts = {
-        own.id: Start(3, [e.model_dump() for e in GUESSES] * (len(complete_for) - 1))
-        for own in task.annotations
-    }
     pipeline = predicting(Prediction(uncorrected=GUESSES, possible=GUESSES))
-    return score(pipeline, snapshot_with([task], starts=starts), lambda *_: None).contents
+    return score(pipeline, snapshot_with([task]), lambda *_: None).contents
 
 
 def found(*arguments, **options):
     return [(f.kind, f.words, f.type, f.given) for f in contents(*arguments, **options).findings]
 
 
-def test_an_unmarked_trigger_is_doubted_or_missing_by_what_the_task_is_complete_for():
+def test_an_unmarked_trigger_is_missing_only_if_the_task_is_older_than_its_type():
     line = "They [shot|Attack] and killed him."
-    assert found(line) == [("doubted", "killed", "Death", "")]
+    assert found(line) == []
     assert found(line, complete_for=["Attack"]) == [("missing", "killed", "Death", "")]
-
-
-def test_annotators_who_disagree():
-    lines = (
-        "They [shot|Attack] and [killed|Death] him.",
-        "They [shot|Death] and [killed|Death] him.",
-    )
-    assert found(*lines) == [("disputed", "shot", "", "Attack, Death")]
 
 
 def test_the_shares_of_pre_labels_accepted_changed_and_deleted():
     lines = "They [shot|Attack] and killed him.", "They [shot|Attack] and [killed|Attack] him."
-    assert contents(*lines).facts["outcomes"] == {3: {"accepted": 2, "changed": 1, "deleted": 1}}
+    task = Task(id=1, text=MODEL.text, annotations=submitted(*lines))
+    starts = {own.id: Start(3, [e.model_dump() for e in GUESSES]) for own in task.annotations}
+    treatment = treatment_of([task], snapshot_with([task], starts=starts).records)
+    assert treatment["outcomes"] == {3: {"accepted": 2, "changed": 1, "deleted": 1}}
+    assert treatment["effort"] == {"mentions": 3, "edits": 2}
 
 
 @pytest.mark.parametrize(("judged", "comes_first"), [(1, True), (TRIED, False)])

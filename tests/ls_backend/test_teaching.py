@@ -16,7 +16,7 @@ from ls_backend.domain.observing import observe
 from ls_backend.domain.records import Offer, Records
 from ls_backend.domain.state import ProjectState
 from ls_backend.domain.tasks import Annotation, Task
-from ls_backend.store.index import RoundIndex
+from ls_backend.store.index import MentionIndex
 
 TEXT = "Rebels attacked and fled."
 WORDS = {"Rebels": (0, 6), "attacked": (7, 15), "fled": (20, 24), " attacked ": (6, 16)}
@@ -47,7 +47,11 @@ class Project:
         self.records = Records(ProjectState(), "")
 
     def observe(self, tasks=()):
-        options = {"listing": RoundIndex(Path("none")), "needs_approval": False, "now": time.time()}
+        options = {
+            "listing": MentionIndex(Path("none")),
+            "needs_approval": False,
+            "now": time.time(),
+        }
         self.records = observe(self.records, self.xml, tasks, offers={1: self.offers}, **options)
         return [meaning_of(task, self.records).document for task in tasks]
 

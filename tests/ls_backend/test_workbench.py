@@ -5,10 +5,17 @@ import re
 import pytest
 
 from eventscout.data.corpus import Event, Mention
+from eventscout.data.schema import EventType
 from ls_backend.domain.decisions import Promote, Verdict
 from ls_backend.domain.findings import Finding
+from ls_backend.domain.label_config.parsing import parse_config
+from ls_backend.domain.label_config.schema import with_description
 from ls_backend.domain.prelabels import revised
+from ls_backend.domain.results import span_result
 from ls_backend.domain.state import ProjectState
+from ls_backend.services.quality import review_annotations
+from ls_backend.services.snapshot import Snapshot
+from ls_backend.services.sync import sync
 from ls_backend.store.index import Contents
 from ls_backend.store.secrets import workbench_password
 from ls_backend.workers.run import in_plain_words
@@ -49,7 +56,16 @@ def decided(backend):
 def client(backend):
     for _ in range(100):
         backend.studio.add_task(TEXT)
-    backend.sync()
+    attack = EventType(name="Attack", definition=HOSTILE, examples=[f"[a] {HOSTILE}"])
+    backend.studio.config = with_description(backend.studio.config, attack)
+    config = parse_config(backend.studio.config)
+    for who, name in enumerate(config.types, 1):
+        backend.studio.submit(
+            100, [span_result(Event(type=name, start=10, end=len(TEXT)), TEXT, config)], who
+        )
+    review_annotations(
+        backend.project, backend.studio, Snapshot(*sync(backend.project, backend.studio))
+    )
     publish(backend, 1, range(1, 81))
     return backend.client
 
@@ -65,7 +81,13 @@ def confirmed(client, form, button):
         "",
         "clusters/7",
         "second-look",
-        "second-look?kind=disputed",
+        "second-look?kind=unlinked",
+        "types",
+        "types/1",
+        "types/1/split",
+        "disputes",
+        "progress",
+        "agreement",
         f"older?type={HOSTILE}",
         f"search?q={HOSTILE}x",
         "history",

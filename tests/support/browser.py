@@ -44,6 +44,27 @@ class Annotator:
         self.page.goto(f"{self.url}/projects/{project}/data")
         self._next_task(self.page.get_by_text("Label All Tasks").click)
 
+    def open_task(self, project, task):
+        """From the list of tasks."""
+        with self.page.expect_response(
+            lambda response: f"/api/tasks/{task}" in response.url
+        ) as answer:
+            self.page.goto(f"{self.url}/projects/{project}/data?task={task}")
+        self.task = answer.value.json()
+        self.page.locator(".lsf-htx-richtext").first.wait_for()
+        if not self.page.locator(".htx-highlight").count():  # A project's first page can lack them.
+            self.page.reload()
+        self.page.locator(".htx-highlight").first.wait_for()
+
+    def save(self):
+        """Submit or Update, outside the label stream."""
+        saved = lambda r: (
+            re.search(r"/annotations(/\d+)?/?(\?|$)", r.url) and r.request.method != "GET"
+        )  # noqa: E731
+        with self.page.expect_response(saved) as answer:
+            self.page.get_by_test_id(re.compile("bottombar-(submit|update)-button")).click()
+        assert answer.value.ok
+
     def submit(self):
         """Returns the task that was submitted."""
         task = self.task

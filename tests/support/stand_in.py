@@ -137,7 +137,10 @@ class StandIn(Studio):
             case "PATCH", "predictions/N/":
                 self.rows[number]["predictions"][0] |= body
             case "GET", "users/":
-                return []
+                return [
+                    {"id": n, "first_name": own, "last_name": ""}
+                    for n, own in enumerate(("Ann", "Bo"), 1)
+                ]
             case "GET", "current-user/whoami":
                 return {"active_organization": self.organisation_id}
             case "GET", "organizations/N":

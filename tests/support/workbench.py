@@ -17,6 +17,10 @@ class Lead:
         with self.page.expect_navigation():
             (within or self.page).get_by_role("button", name=name, exact=True).first.click()
 
+    def key(self, key):
+        with self.page.expect_navigation():
+            self.page.keyboard.press(key)
+
     def confirm(self, name):
         """Press the button of a page that says what will change, and give what it said."""
         expect(self.page.get_by_text("Nothing has changed yet")).to_be_visible()

@@ -7,8 +7,9 @@ from importlib.resources import files
 from xml.sax.saxutils import quoteattr
 
 from eventscout.data.corpus import NEW_TYPE
-from eventscout.data.formats.label_studio.regions import CONTROLS, NAMING_BOX, ROLE_TAG
+from eventscout.data.formats.label_studio.regions import CONTROLS, NAMING_BOX
 from eventscout.data.names import LONGEST_NAME
+from ls_backend.domain.label_config.colours import unused_colour
 from ls_backend.domain.label_config.parsing import SURFACES, parse_config, trigger_tag
 from ls_backend.domain.label_config.tags import Tag, parse_tags
 
@@ -17,11 +18,10 @@ NAMING_RULE = (
     f"Up to {LONGEST_NAME} characters, with no dollar sign, angle bracket, double quote or "
     "backslash, and not the name of a role."
 )
-NEW_TYPE_COLOUR = "#9aa5b1"
-COLOURS = (
-    *("#e5484d", "#3e63dd", "#f76b15", "#30a46c", "#8e4ec6", "#00a2c7"),
-    *("#d6409f", "#c9a000", "#ad7f58", "#12a594", "#6e56cf", "#7cb305"),
+HIDDEN_SCORES = (
+    "<Style>.lsf-annotation-button__info span[title^=Prediction] { display: none; }</Style>"
 )
+NEW_TYPE_COLOUR = "#9aa5b1"
 _ATTRIBUTE = re.compile(rb"""([^\s=<]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -36,7 +36,7 @@ def with_new_type(xml: str, control: str | None = None) -> str:
         xml = _insert(xml, shown[0].start, labels + _line_break(xml, shown[0]))
     config = parse_config(xml, control)
     if not config.stored(NEW_TYPE):
-        xml = _add_label(xml, config.control, NEW_TYPE, NEW_TYPE_COLOUR)
+        xml = add_label(xml, config.control, NEW_TYPE, NEW_TYPE_COLOUR)
     root = parse_tags(xml)
     if any(tag.name == NAMING_BOX for tag in root.find()):
         return xml
@@ -67,10 +67,10 @@ def with_roles(xml: str) -> str:
 
 def with_role_label(xml: str, name: str) -> str:
     """In the first tag that is named for arguments, which is added if there is none."""
-    tag = next(filter(ROLE_TAG.search, parse_config(xml).argument_labels), None)
+    tag = next(iter(parse_config(xml).role_labels), None)
     if tag is None:
         return with_role_label(_with_role_tag(xml, "\n  "), name)
-    return _add_label(xml, tag, name, min(COLOURS, key=xml.lower().count))
+    return add_label(xml, tag, name)
 
 
 def _with_role_tag(xml: str, labels: str) -> str:
@@ -98,6 +98,16 @@ def with_workbench_link(xml: str, url: str) -> str:
     return source[: old.start].decode() + tag + source[old.end :].decode()
 
 
+def with_scores_hidden(xml: str) -> str:
+    """A prediction's score is its place in the queue, which Label Studio would show as a percentage."""
+    last = parse_tags(xml).children[-1]
+    return (
+        xml
+        if HIDDEN_SCORES in xml
+        else _insert(xml, last.end, _line_break(xml, last) + HIDDEN_SCORES)
+    )
+
+
 def workbench_link(url: str) -> str:
     return f'<a href="{escape(url)}" target="_blank">{LINK_WORDS}</a>'
 
@@ -107,39 +117,52 @@ def with_label(xml: str, name: str) -> str:
     config = parse_config(xml)
     if config.stored(name):
         return xml
-    colour = min(COLOURS, key=xml.lower().count)
-    return _add_label(xml, config.control, name, colour)
+    return add_label(xml, config.control, name)
 
 
-def with_attributes(xml: str, control: str, name: str, attributes: Mapping[str, str]) -> str:
-    """On the label of this name. An empty value changes nothing."""
+def with_attributes(xml: str, control: str, name: str, attributes: Mapping[str, str | None]) -> str:
+    """On the label of this name. An empty value changes nothing, and None removes the attribute."""
     for key, value in attributes.items():
-        labels, source = trigger_tag(parse_tags(xml), control).find("Label"), xml.encode()
-        label = next(own for own in labels if own.attributes.get("value") == name)
-        if value and label.attributes.get(key) != value:
+        label, source = label_in(xml, control, name), xml.encode()
+        if label and value != "" and label.attributes.get(key) != value:
             found = list(_ATTRIBUTE.finditer(source, label.start, label.inner_start))
             old = next((own.span() for own in found if own[1].decode() == key), None)
             start, end = old or (found[-1].end(), found[-1].end())
-            written = f"{key}={quoteattr(_NOT_XML.sub(' ', value))}"
-            xml = source[:start].decode() + " " * (not old) + written + source[end:].decode()
+            written = f" {key}={quoteattr(_NOT_XML.sub(' ', value))}" if value else ""
+            before = source[:start].decode()
+            xml = (
+                (before[:-1] if old and before[-1] == " " else before)
+                + written
+                + source[end:].decode()
+            )
     return xml
+
+
+def label_in(xml: str, control: str, name: str) -> Tag | None:
+    """An empty `control` is <Relations>."""
+    root = parse_tags(xml)
+    labels = trigger_tag(root, control).find("Label") if control else root.find("Relation")
+    return next((own for own in labels if own.attributes.get("value") == name), None)
 
 
 def with_label_renamed(xml: str, old: str, new: str) -> str:
     return with_attributes(xml, parse_config(xml).control, old, {"value": new})
 
 
-def without_label(xml: str, name: str) -> str:
-    source = xml.encode()
-    for label in trigger_tag(parse_tags(xml)).find("Label"):
-        if label.attributes.get("value") == name:
-            return (source[: label.start].rstrip() + source[label.end :]).decode()
-    return xml
+def without_label(xml: str, name: str, control: str | None = None) -> str:
+    label, source = (
+        label_in(xml, parse_config(xml).control if control is None else control, name),
+        xml.encode(),
+    )
+    return (source[: label.start].rstrip() + source[label.end :]).decode() if label else xml
 
 
-def _add_label(xml: str, control: str, name: str, colour: str) -> str:
-    tag, source = trigger_tag(parse_tags(xml), control), xml.encode()
-    label = f'<Label value={quoteattr(name)} background="{colour}"/>'
+def add_label(xml: str, control: str, name: str, colour: str | None = None) -> str:
+    """An empty `control` is <Relations>."""
+    root, source = parse_tags(xml), xml.encode()
+    tag = trigger_tag(root, control) if control else root.find("Relations")[0]
+    label = f'<Label value={quoteattr(name)} background="{colour or unused_colour(root)}"/>'
+    label = label if control else f"<Relation value={quoteattr(name)}/>"
     if tag.children:
         return _insert(xml, tag.children[-1].end, _line_break(xml, tag.children[-1]) + label)
     line = _line_break(xml, tag)

@@ -55,8 +55,13 @@ class Config:
         return [name for name in dict.fromkeys(self.labels.values()) if name != NEW_TYPE]
 
     @property
+    def role_labels(self) -> dict[str, dict[str, str]]:
+        """Those of the argument tags whose labels are roles."""
+        return {tag: own for tag, own in self.argument_labels.items() if ROLE_TAG.search(tag)}
+
+    @property
     def roles(self) -> list[str]:
-        tags = (own for tag, own in self.argument_labels.items() if ROLE_TAG.search(tag))
+        tags = self.role_labels.values()
         return list(
             dict.fromkeys([*(name for own in tags for name in own.values()), *self.relations])
         )

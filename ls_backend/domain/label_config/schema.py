@@ -1,7 +1,8 @@
 """The schema as a labelling config holds it, in the attributes of each <Label>.
 
-`hint` is the definition, which Label Studio shows on the button. `examples` and `roles` are JSON
-lists, and `since` is when the label was added, in Unix seconds. Label Studio ignores those three.
+`hint` is the definition, which Label Studio shows on the button. `examples`, `counterExamples` and
+`roles` are JSON lists, and `since` is when the label was added, in Unix seconds. Label Studio ignores
+all but the first.
 """
 
 import json
@@ -42,14 +43,7 @@ def new_type_share(config: Config) -> float | None:
 def with_schema(xml: str, schema: Schema, since: int | None = None) -> str:
     """The config with every type and role. What the schema leaves unsaid stays as it is."""
     for own in schema.types:
-        attributes = {
-            "hint": own.definition,
-            "examples": _written(list(own.examples)),
-            "roles": _written(
-                [role.model_dump() if role.definition else role.name for role in own.roles]
-            ),
-        }
-        config = parse_config(xml)
+        attributes, config = attributes_of(own), parse_config(xml)
         if (name := config.label_like(own.name)) is None:
             name = label_for(own.name)
             xml, attributes["since"] = with_label(xml, name), "" if since is None else str(since)
@@ -63,6 +57,25 @@ def with_schema(xml: str, schema: Schema, since: int | None = None) -> str:
     for name, definitions in hints.items():
         xml = _with_role(xml, name, {text: owner for text, owner in definitions.items() if text})
     return xml
+
+
+def attributes_of(own: EventType) -> dict[str, str]:
+    return {
+        "hint": own.definition,
+        "examples": _written(list(own.examples)),
+        "counterExamples": _written(list(own.counter_examples)),
+        "roles": _written(
+            [role.model_dump() if role.definition else role.name for role in own.roles]
+        ),
+    }
+
+
+def with_description(xml: str, own: EventType) -> str:
+    """Unlike `with_schema`, it takes away what the description lacks."""
+    attributes = {key: value or None for key, value in attributes_of(own).items()}
+    return with_schema(
+        with_attributes(xml, parse_config(xml).control, own.name, attributes), Schema(types=(own,))
+    )
 
 
 def _with_role(xml: str, name: str, definitions: Mapping[str, str]) -> str:
@@ -94,6 +107,7 @@ def _type_of(name: str, attributes: Mapping[str, str]) -> EventType:
                 "name": name,
                 "definition": attributes.get("hint", "")[:LONGEST_DESCRIPTION],
                 **{key: _read(attributes.get(key, "")) for key in ("examples", "roles")},
+                "counter_examples": _read(attributes.get("counterExamples", "")),
             }
         )
     except ValidationError as error:

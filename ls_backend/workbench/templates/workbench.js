@@ -16,6 +16,8 @@ function dimDroppedTriggers() {
 function drawAlignments() {
   for (const pair of all("[data-aligned]")) {
     const canvas = one("svg", pair);
+    pair.classList.remove("wrapped");
+    pair.classList.toggle("wrapped", all(".sentence", pair).some((own) => own.offsetHeight > 34));
     const { left, height } = canvas.getBoundingClientRect();
     const middle = (span) => span.getBoundingClientRect().left + span.offsetWidth / 2 - left;
     const draw = (kind, attributes) => {
@@ -79,19 +81,27 @@ function moveFocus(step) {
 }
 
 document.addEventListener("keydown", (event) => {
-  const typing = event.target.matches("input:not([type=checkbox]), select");
+  const typing = event.target.matches("input:not([type=checkbox]), select, textarea");
   if (typing && event.key === "Escape") event.target.blur();
-  if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
   const row = event.target.closest("[data-row]");
+  const part = typing && event.key === "Enter" && event.target.closest("[data-enter]");
+  if (part) {
+    event.preventDefault();
+    one("button", part).click();
+  }
+  if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
   const keys = {
     j: () => moveFocus(1),
     k: () => moveFocus(-1),
     x: () => row && one("input[type=checkbox]", row)?.click(),
     o: () => row && one("a", row)?.click(),
-    "/": () => one("main input:not([type=checkbox], [type=hidden])")?.select(),
+    "/": () => one("main :is(textarea, input:not([type=checkbox], [type=hidden]))")?.select(),
   };
   const link = all("[data-key]").find((own) => own.dataset.key === event.key);
-  if (link) link.click();
+  if (link?.matches("select")) {
+    event.preventDefault();
+    link.focus();
+  } else if (!event.repeat) link?.click();
   if (Object.hasOwn(keys, event.key)) {
     event.preventDefault();
     keys[event.key]();
@@ -128,11 +138,23 @@ document.addEventListener("mouseover", ({ target, clientX, clientY }) => {
   tip.style.top = `${Math.min(clientY + 14, innerHeight - 110)}px`;
 });
 
-for (const slot of all("[data-load]")) {
-  fetchPage(slot.dataset.load).then(
-    (page) => slot.replaceChildren(...(one("main", page) ?? page.body).children),
-    () => (one("h3", slot).textContent = "The backend did not answer. Reload to try again."),
+async function load(slot, url) {
+  slot.dataset.latest = url;
+  const content = await fetchPage(url).then(
+    (page) => (one("[role=alert]", page) ? [one("[role=alert]", page)] : page.body.children),
+    () => ["The backend did not answer. Reload to try again."],
   );
+  if (slot.dataset.latest === url) slot.replaceChildren(...content);
+}
+
+for (const slot of all("[data-load]")) load(slot, slot.dataset.load);
+for (const form of all("[data-preview]")) {
+  let timer;
+  form.addEventListener("input", () => {
+    const fields = new URLSearchParams([...new FormData(form)].filter(([name]) => name !== "token"));
+    clearTimeout(timer);
+    if (fields.get("name").trim()) timer = setTimeout(load, 500, one("#preview"), `${form.dataset.preview}?${fields}`);
+  });
 }
 showLocalTimes();
 dimDroppedTriggers();

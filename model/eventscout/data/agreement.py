@@ -53,12 +53,12 @@ def agree(
     types: Collection[str] | None = None,
 ) -> Document:
     """A span stands if more annotators mark it than oppose it. Any other is disputed."""
-    opinions = [opinion for opinion in opinions if opinion.ground_truth] or opinions
+    opinions = deciding(opinions)
     if not opinions:
         return Document(id=task, text=text)
     marked = {event.key: event for opinion in opinions for event in opinion.events}
     events = [
-        _with_agreed_roles(event, opinions)
+        with_agreed_roles(event, [e for o in opinions for e in o.events if e.key == event.key])
         for _, event in sorted(marked.items())
         if sum(o.marks(event) for o in opinions) > sum(o.opposes(event) for o in opinions)
     ]
@@ -87,9 +87,17 @@ def agree(
     )
 
 
-def _with_agreed_roles(event: Event, opinions: Sequence[Opinion]) -> Event:
-    """A role stands if most of those who mark the trigger give it."""
-    versions = [own for opinion in opinions for own in opinion.events if own.key == event.key]
+def with_agreed_roles(event: Event, versions: Sequence[Event]) -> Event:
+    """A role stands if most of those who mark the trigger give it. Any other is disputed."""
     votes = Counter(argument for version in versions for argument in version.arguments)
     agreed = tuple(argument for argument, count in votes.items() if 2 * count > len(versions))
-    return event if agreed == event.arguments else event.model_copy(update={"arguments": agreed})
+    places = {(own.start, own.end) for own in votes} - {(own.start, own.end) for own in agreed}
+    disputed = tuple(Span(start=start, end=end) for start, end in sorted(places))
+    if (agreed, disputed) == (event.arguments, event.disputed):
+        return event
+    return event.model_copy(update={"arguments": agreed, "disputed": disputed})
+
+
+def deciding(opinions: Sequence[Opinion]) -> Sequence[Opinion]:
+    """Ground truth, if there is any."""
+    return [opinion for opinion in opinions if opinion.ground_truth] or opinions

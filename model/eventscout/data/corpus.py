@@ -65,6 +65,8 @@ class Event(Span):
     weight: float = Field(default=1, gt=0, le=1)
     """How much it counts in training."""
     arguments: tuple[Argument, ...] = ()
+    disputed: tuple[Span, ...] = ()
+    """Arguments on which annotators disagree. Its roles then teach nothing, and are not scored."""
     seed: Seed | None = None
     """What a projection was made from."""
     source: str = Source.ANNOTATOR

@@ -25,6 +25,11 @@ class Counts:
         self.predicted += len(predicted)
         self.gold += len(gold)
 
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(
+            self.right + other.right, self.predicted + other.predicted, self.gold + other.gold
+        )
+
     @property
     def precision(self) -> float:
         return 100 * self.right / max(self.predicted, 1)
@@ -32,6 +37,11 @@ class Counts:
     @property
     def recall(self) -> float:
         return 100 * self.right / max(self.gold, 1)
+
+    @property
+    def mentions_per_prediction(self) -> float:
+        """What turns a count of predictions into an estimate of the mentions."""
+        return (self.gold + 3) / (self.predicted + 3)
 
     @property
     def f1(self) -> float:
@@ -94,9 +104,16 @@ def evaluate(pairs: Iterable[Pair]) -> Report:
         report.classification.add(*({e.key for e in side} for side in sides))
         for name in {event.type for side in sides for event in side}:
             by_type[name].add(*({e.key for e in side if e.type == name} for side in sides))
-        report.overlap.add(*_by_overlap(*sides))
+        report.overlap.add(*by_overlap(*sides))
+        unsettled = {event.key for event in sides[0] if event.disputed}
         arguments = [
-            {(a.role, a.start, a.end, e.key) for e in side for a in e.arguments} for side in sides
+            {
+                (a.role, a.start, a.end, e.key)
+                for e in side
+                if e.key not in unsettled
+                for a in e.arguments
+            }
+            for side in sides
         ]
         report.roles.add(*arguments)
         for role in {own[0] for side in arguments for own in side}:
@@ -109,7 +126,7 @@ def evaluate(pairs: Iterable[Pair]) -> Report:
     return report
 
 
-def _by_overlap(
+def by_overlap(
     gold: Sequence[Event], predicted: Sequence[Event]
 ) -> tuple[set[object], set[object]]:
     """Both sides' keys, where a prediction takes the key of the gold span that it overlaps."""
@@ -133,6 +150,19 @@ def is_clearly_worse(new: Sequence[Pair], old: Sequence[Pair], *, margin: float 
         return 200 * right / total.clip(min=1)
 
     return bool((resampled_f1(old) - resampled_f1(new) > margin).mean() >= 0.95)
+
+
+def intervals(counts: Sequence[Counts]) -> list[list[float]]:
+    """For precision, recall and F1: where 95% of the resamples of these texts fall."""
+    # One more right answer and one wrong one keep a perfect score on a few texts from seeming sure.
+    rows = [
+        (1, 1, 1),
+        (0, 1, 1),
+        *((c.right, c.predicted, c.gold) for c in counts if c.predicted or c.gold),
+    ]
+    right, predicted, gold = (np.random.default_rng(0).poisson(1, (500, len(rows))) @ rows).T
+    shares = 100 * right / np.array([predicted, gold, (predicted + gold) / 2]).clip(min=1)
+    return np.percentile(shares, (2.5, 97.5), axis=1).T.tolist()
 
 
 def is_near(predicted: Event, gold: Event) -> bool:

@@ -6,11 +6,13 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, field_validator
 
-from eventscout.data.corpus import NEW_TYPE, Document, Event, Source
+from eventscout.data.corpus import NEW_TYPE, Document, Event, Rejection, Source
 from eventscout.data.names import name_key
 from eventscout.data.tokens import LONGEST_TRIGGER, covering, is_word, tokenize
 
 LONGEST_DESCRIPTION = 2000
+EXAMPLE_COPIES = 4
+"""A rejection teaches as much as three labels."""
 _MARK = re.compile(r"\[([^\[\]]*)\]")
 
 
@@ -50,11 +52,13 @@ class EventType(Role):
     """Just as labels spell it, whatever its spaces."""
     examples: Annotated[tuple[Line, ...], BeforeValidator(_listed)] = ()
     """Brackets mark an example's trigger. One with none is a trigger phrase by itself."""
+    counter_examples: Annotated[tuple[Line, ...], BeforeValidator(_listed)] = ()
+    """Written as examples are. Their triggers are not of this type."""
     roles: Annotated[
         tuple[Annotated[Role, BeforeValidator(_named)], ...], BeforeValidator(_listed)
     ] = ()
 
-    @field_validator("examples")
+    @field_validator("examples", "counter_examples")
     @classmethod
     def _have_triggers(cls, examples: tuple[str, ...]) -> tuple[str, ...]:
         for example in filter(None, examples):
@@ -78,6 +82,20 @@ class Schema(BaseModel):
     @property
     def names(self) -> list[str]:
         return [own.name for own in self.types]
+
+    @property
+    def contrasts(self) -> list[Document]:
+        """Counter-examples, as texts that reject their triggers. Their types' examples come with
+        them, or a word would be unlearnt in every sense."""
+        result = []
+        for own in (own for own in self.types if own.counter_examples):
+            for document in (parse_example(example, own.name) for example in own.counter_examples):
+                rejected = [
+                    Rejection(type=e.type, start=e.start, end=e.end) for e in document.events or ()
+                ]
+                result.append(document.model_copy(update={"events": [], "rejected": rejected}))
+            result += own.documents * EXAMPLE_COPIES
+        return result
 
     def covering(self, names: Iterable[str]) -> Self:
         """With a type for each of the names, whose spelling wins over the schema's."""

@@ -35,6 +35,8 @@ class Prediction:
     """The network's own triggers of seen types, before any remembered correction."""
     possible: list[Event] = field(default_factory=list)
     """Every span that it gives some chance of being a seen type."""
+    extracted: list[Event] = field(default_factory=list)
+    """Those that give the best F1."""
     induced: list[Mention] = field(default_factory=list)
     """The mentions of every cluster, shown or not."""
     uncertainty: dict[str, float] = field(default_factory=dict)

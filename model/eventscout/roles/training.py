@@ -91,7 +91,8 @@ def labelled_with_roles(documents: Sequence[Document]) -> Iterator[tuple[int, Ev
     for text, document in enumerate(documents):
         events = [event for event in document.events or () if event.is_confirmed]
         if any(event.arguments for event in events):
-            yield from ((text, e) for e in events if e.arguments or e.source != Source.VERDICT)
+            settled = (event for event in events if not event.disputed)
+            yield from ((text, e) for e in settled if e.arguments or e.source != Source.VERDICT)
 
 
 def optimise(

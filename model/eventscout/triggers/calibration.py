@@ -84,6 +84,8 @@ class Fold:
 
     documents: Sequence[Document]
     candidates: Candidates
+    beliefs: Sequence[Array] = ()
+    """For each of their events in turn, the network's probability of each seen type."""
 
     @cached_property
     def outcomes(self) -> Array:

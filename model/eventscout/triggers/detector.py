@@ -98,11 +98,12 @@ class TriggerDetector(nn.Module):
             predictions[text].uncorrected.append(event)
         batch.unexplained = self.unexplained(batch.table, scores)
         if batch.in_full:
-            for index, _, near in self.calibration.choices(candidates):
+            for index, exact, near in self.calibration.choices(candidates):
+                prediction = predictions[candidates.places[index][0]]
                 if near >= LEAST_POSSIBLE:
-                    predictions[candidates.places[index][0]].possible.append(
-                        candidates.event(index, near)
-                    )
+                    prediction.possible.append(candidates.event(index, near))
+                if exact >= self.calibration.threshold:
+                    prediction.extracted.append(candidates.event(index, exact))
             for text, lemma, doubt in _uncertainty(batch.table, scores.classes):
                 known = predictions[text].uncertainty
                 known[lemma] = max(doubt, known.get(lemma, 0))

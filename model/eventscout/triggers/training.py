@@ -23,7 +23,7 @@ from eventscout.triggers.calibration import Fold, calibrate, expected_reliabilit
 from eventscout.triggers.detector import TriggerDetector
 from eventscout.triggers.joiner import Gaps, Joiner
 from eventscout.triggers.memory import Memory
-from eventscout.triggers.network import UNSEEN, Network, Tokens
+from eventscout.triggers.network import NONE, UNSEEN, Network, Tokens
 from eventscout.triggers.optimise import optimise
 from eventscout.triggers.paper import PaperSSVQVAE
 from eventscout.triggers.paper_training import optimise_paper, start_paper
@@ -59,19 +59,29 @@ class TriggerTrainer:
             self.matcher.keep_only_biases()
         self.tokens = Tokens(vectors, self.matcher(vectors))
 
-    def cross_validate(self, progress: Progress) -> Validation:
+    def cross_validate(self, progress: Progress, *, share: float = 1) -> Validation:
         """Fold after fold, until enough mentions are scored. Other folds than the held-out one
-        would flatter an encoder that was fine-tuned on them."""
+        would flatter an encoder that was fine-tuned on them. Each learns from a `share` of the
+        annotated texts that it may see."""
         detector, folds, scored = None, [], 0
         for number in sorted(range(FOLDS), key=lambda number: number != HELD_OUT):
             held = [d for d in self.documents if d.is_annotated and fold_of(d.text) == number]
             if detector and not held:
                 continue
-            hidden = {document.text for document in held}
+            rest = [d.text for d in self.documents if d.is_annotated and fold_of(d.text) != number]
+            hidden = {*(document.text for document in held), *rest[round(share * len(rest)) :]}
             visible = [Document(text=d.text) if d.text in hidden else d for d in self.documents]
             own = self._fit(visible, progress)
             vectors = self.featuriser([document.text for document in held])
-            folds.append(Fold(held, own.candidates(vectors, own.score(own.tokens(vectors)))))
+            scores = own.score(own.tokens(vectors))
+            beliefs = [
+                scores.classes[list(vectors.table.rows(text, event)), NONE + 1 : UNSEEN]
+                .numpy()
+                .max(0, initial=0)
+                for text, document in enumerate(held)
+                for event in document.events or ()
+            ]
+            folds.append(Fold(held, own.candidates(vectors, scores), beliefs))
             detector = detector or own
             scored += sum(len(scorable(d, d.events or ())) for d in held)
             if scored >= self.settings.enough_validation or self.featuriser.encoder.is_tuned:

@@ -32,7 +32,7 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_journal_project_id"), "journal", ["project_id"])
     key = {"annotation": sa.Integer, "saved_at": sa.Double, "is_ours": sa.Boolean}
-    _create("saves", ["project_id", *key], **key, task=sa.Integer, result=sa.JSON)
+    _create("saves", ["project_id", *key], **key, task=sa.Integer, result=sa.JSON, edits=sa.JSON)
     op.add_column("saves", sa.Column("replaced", sa.Double()))
     op.create_table(
         "sign_ins",

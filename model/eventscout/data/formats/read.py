@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from eventscout.data.agreement import Opinion
 from eventscout.data.corpus import Document
 from eventscout.data.formats.brat import read_brat
 from eventscout.data.formats.conll import read_conll
@@ -16,7 +17,7 @@ from eventscout.data.formats.fields import text_field_of
 from eventscout.data.formats.label_studio.export import is_task, read_tasks
 from eventscout.data.formats.label_studio.flat_export import is_flat_export, read_flat
 from eventscout.data.formats.maven import is_article, read_article
-from eventscout.data.formats.source import Record, lines_of, read_text
+from eventscout.data.formats.source import Options, Record, lines_of, read_text
 from eventscout.data.formats.tables import read_table
 from eventscout.data.names import name_key
 from eventscout.errors import EventscoutError, problem_in
@@ -31,7 +32,7 @@ def read_documents(
     path: Path, *, text_field: str | None = None, labels_tag: str | None = None
 ) -> list[Document]:
     """One document a line or task, in order. One that has no id gets its number."""
-    documents = _read(path, text_field, labels_tag)
+    documents = _read(path, Options(text_field, labels_tag))
     if empty := [document.id for document in documents if not document.text.strip()]:
         log.warning(
             "%s: %d records have no text, the first with the id %s.", path, len(empty), empty[0]
@@ -45,7 +46,17 @@ def read_documents(
     return documents
 
 
-def _read(path: Path, text_field: str | None, labels_tag: str | None) -> list[Document]:
+def read_opinions(
+    path: Path, *, text_field: str | None = None, labels_tag: str | None = None
+) -> list[tuple[str, list[Opinion]]]:
+    """Each text of a Label Studio export, with what each of its annotations says."""
+    _read(path, options := Options(text_field, labels_tag))
+    if not options.opinions:
+        raise EventscoutError(f"{path} is no Label Studio export, and so names no annotators.")
+    return options.opinions
+
+
+def _read(path: Path, options: Options) -> list[Document]:
     ending = ending_of(path)
     if path.is_dir() or ending == ".ann":
         return read_brat(path)
@@ -54,7 +65,7 @@ def _read(path: Path, text_field: str | None, labels_tag: str | None) -> list[Do
     if ending in (".conll", ".iob", ".bio"):
         return read_conll(path)
     if ending in (".csv", ".tsv"):
-        return read_table(path, tabs=ending == ".tsv", text_field=text_field, labels_tag=labels_tag)
+        return read_table(path, tabs=ending == ".tsv", options=options)
     if ending == ".json":
         records = _items(path)
     elif ending in (".jsonl", ".ndjson"):
@@ -64,10 +75,10 @@ def _read(path: Path, text_field: str | None, labels_tag: str | None) -> list[Do
     else:
         raise EventscoutError(f"{path}: the name must end in {FORMATS}, with or without .gz.")
     if any(is_task(record.content) for record in records):
-        return read_tasks(path, records, text_field, labels_tag)
+        return read_tasks(path, records, options)
     if is_flat_export(records):
-        return read_flat(path, records, text_field, labels_tag)
-    return _corpus(path, records, text_field)
+        return read_flat(path, records, options)
+    return _corpus(path, records, options.text_field)
 
 
 def ending_of(path: Path) -> str:

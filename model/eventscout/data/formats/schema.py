@@ -23,6 +23,7 @@ KEYS = {
     "name": "name|label|(event[ _]?)?type([ _]?name)?",
     "definition": "definition|description|hint",
     "examples": r"examples?[ _]?\d*",
+    "counter_examples": r"counter[ _-]?examples?[ _]?\d*",
     "roles": "roles?",
 }
 EXPORTED_KEYS = ("promoted", "mentions", "triggers")
@@ -91,10 +92,10 @@ def _from_table(rows: list[Record]) -> Iterator[Record]:
                 f"{place}: {len(cells)} cells under {len(keys)} columns: put a definition that "
                 "holds the separator in double quotes, or name the columns in the first row."
             )
-        fields: dict[str, Any] = {"examples": [], "roles": []}
+        fields: dict[str, Any] = {"examples": [], "counter_examples": [], "roles": []}
         for key, cell in zip(keys, cells, strict=False):
-            if key in ("examples", "roles"):
-                parts = re.split(r"[\r\n|]" if key == "examples" else r"[\r\n|,;]", cell)
+            if isinstance(fields.get(key), list):
+                parts = re.split(r"[\r\n|,;]" if key == "roles" else r"[\r\n|]", cell)
                 fields[key] += filter(str.strip, parts)
             elif key:
                 fields.setdefault(key, cell)

@@ -4,10 +4,22 @@ import gzip
 import re
 import zlib
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from eventscout.data.agreement import Opinion
 from eventscout.errors import EventscoutError
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a user can say of a file, where it is unclear."""
+
+    text_field: str | None = None
+    labels_tag: str | None = None
+    opinions: list[tuple[str, list[Opinion]]] = field(default_factory=list)
+    """A reader of Label Studio's exports adds each text here, with its annotations one by one."""
 
 
 class Record(NamedTuple):

@@ -16,7 +16,7 @@ from pydantic import TypeAdapter, ValidationError
 from eventscout.data.corpus import LONGEST_TEXT, Document, Event
 from eventscout.data.formats.fields import field_key, is_prose, other_fields, text_field_of
 from eventscout.data.formats.label_studio.flat_export import OWN_COLUMNS, is_flat_export, read_flat
-from eventscout.data.formats.source import Record, read_text, with_plain_breaks
+from eventscout.data.formats.source import Options, Record, read_text, with_plain_breaks
 from eventscout.data.formats.write import COLUMNS, restored
 from eventscout.errors import EventscoutError
 
@@ -26,9 +26,8 @@ _NAMES = TypeAdapter[list[str] | None](list[str] | None)
 _QUOTED = re.compile(r'"([^"]|"")*"')
 
 
-def read_table(
-    path: Path, *, tabs: bool, text_field: str | None, labels_tag: str | None
-) -> list[Document]:
+def read_table(path: Path, *, tabs: bool, options: Options) -> list[Document]:
+    text_field = options.text_field
     records = _records(rows_of(path, tabs=tabs), text_field)
     if not records:
         return []
@@ -38,7 +37,7 @@ def read_table(
         r._replace(content={k: _cell(r.place, k, v) for k, v in r.content.items()}) for r in records
     ]
     if is_flat_export(parsed):
-        return read_flat(path, parsed, text_field, labels_tag, loose_breaks=True)
+        return read_flat(path, parsed, options, loose_breaks=True)
     field = text_field_of(path, [record.content for record in records], text_field)
     if not any(map(str.isalpha, "".join(record.content[field] for record in records[:1000]))):
         raise EventscoutError(f"{path}: the column {field!r} holds no words; see --text-field.")

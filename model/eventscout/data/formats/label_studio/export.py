@@ -27,7 +27,7 @@ from eventscout.data.formats.label_studio.surfaces import (
     plain_text,
     read_span,
 )
-from eventscout.data.formats.source import Record, with_plain_breaks
+from eventscout.data.formats.source import Options, Record, with_plain_breaks
 from eventscout.data.names import name_key
 from eventscout.errors import EventscoutError
 
@@ -45,8 +45,7 @@ def is_task(record: Any) -> bool:
 def read_tasks(
     source: object,
     records: Sequence[Record],
-    text_field: str | None,
-    labels_tag: str | None,
+    options: Options,
     *,
     loose_breaks: bool = False,
 ) -> list[Document]:
@@ -55,10 +54,10 @@ def read_tasks(
         _check_shape(place, task)
         task["data"] = dict(_flattened(task["data"]))
     tasks = [record.content for record in records]
-    control = _control(source, tasks, labels_tag)
+    control = _control(source, tasks, options.labels_tag)
     spans = [span["value"] for task in tasks for span in _spans(task, control)]
     is_html = any("startOffset" in value for value in spans)
-    field = _text_field(source, tasks, control, text_field, is_html)
+    field = _text_field(source, tasks, control, options.text_field, is_html)
     spelling = {name_key(name): name for value in spans for name in value[labels_key(value)]}
     if all(_ADDRESS.fullmatch(str(task["data"].get(field))) for task in tasks):
         raise EventscoutError(
@@ -83,6 +82,7 @@ def read_tasks(
             text = with_plain_breaks(text)
         _check_spans(place, task, control, text)
         opinions = [_opinion(own, text, control, spelling) for own in _submitted(task) if has_spans]
+        options.opinions.append((text, opinions))
         document = agree(str(task.get("id", number)), text, opinions)
         documents.append(document.model_copy(update=other_fields(task["data"], field)))
     return documents

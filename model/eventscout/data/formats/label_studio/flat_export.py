@@ -6,7 +6,7 @@ from typing import Any
 from eventscout.data.corpus import Document
 from eventscout.data.formats.label_studio.export import is_span, read_tasks
 from eventscout.data.formats.label_studio.regions import Json
-from eventscout.data.formats.source import Record
+from eventscout.data.formats.source import Options, Record
 from eventscout.errors import EventscoutError
 
 OWN_COLUMNS = ("id", "annotation_id", "annotator", "created_at", "updated_at", "lead_time")
@@ -21,8 +21,7 @@ def is_flat_export(records: Sequence[Record]) -> bool:
 def read_flat(
     source: object,
     records: Sequence[Record],
-    text_field: str | None,
-    labels_tag: str | None,
+    options: Options,
     *,
     loose_breaks: bool = False,
 ) -> list[Document]:
@@ -54,10 +53,13 @@ def read_flat(
         ]
         if result or row.get("annotation_id"):
             # With no span in the whole file, its annotations are of something else.
-            task["annotations"].append({"result": result if tags else [{"value": {}}]})
-    return read_tasks(
-        source, list(tasks.values()), text_field, labels_tag, loose_breaks=loose_breaks
-    )
+            task["annotations"].append(
+                {
+                    "result": result if tags else [{"value": {}}],
+                    "completed_by": row.get("annotator"),
+                }
+            )
+    return read_tasks(source, list(tasks.values()), options, loose_breaks=loose_breaks)
 
 
 def _is_spans(value: Any) -> bool:
