@@ -25,6 +25,10 @@ HOW_TO_ROLES = (
     "trigger. Where a sentence has several triggers, link each role: click the trigger, press "
     "Alt+R, and click the role."
 )
+_STYLE = (
+    "<style>.eventscout :is(h2, h3, p) { margin: 0.7em 0 0.2em; } "
+    ".eventscout ul { list-style: disc; padding-left: 1.3em; }</style>"
+)
 _BLOCK = re.compile(
     rf'<section class="eventscout ?(\w*)">.*?</section>|<p><a [^>]*>{LINK_WORDS}</a></p>', re.DOTALL
 )
@@ -65,7 +69,7 @@ def has_guidelines(instructions: str) -> bool:
 def with_guidelines(instructions: str, config: Config, workbench: str) -> str:
     """Ours are one section, and the rest is the lead's. Label Studio respells the HTML that it
     stores, so a digest tells whether ours is up to date."""
-    body = ""
+    body = _STYLE
     for kind, lines in groupby(_outline(config, schema_of(config)), lambda line: line[0]):
         part = "".join(
             f"<{tag}>{_with_triggers(tag, escape(line), '<b>', '</b>')}</{tag}>"

@@ -1,11 +1,15 @@
 """Taking a decision back, answering a request, and noticing when somebody else was first."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 
 from eventscout.data.names import name_key
+from eventscout.data.schema import EventType
 from eventscout.errors import EventscoutError
-from ls_backend.domain.decisions import Decision, Merge, NameSpan
+from ls_backend.domain.decisions import Decision, Describe, Merge, NameSpan
+from ls_backend.domain.label_config.schema import schema_of
+from ls_backend.domain.records import Records
 from ls_backend.domain.state import ProjectState
 
 WAITS_FOR_DRAFT, LABEL_IN_USE = PASSING_NOTES = (
@@ -109,3 +113,49 @@ def settling(
             if is_due or note != own.note:
                 result.append(own.but(note=note, settled_at=now if is_due else own.settled_at))
     return result
+
+
+def quoting_examples(state: ProjectState, texts: str) -> set[str]:
+    """The examples that we drafted from these texts."""
+    plain = " ".join(texts.replace("[", "(").replace("]", ")").split())
+    drafts = (
+        d.description
+        for d in state.decisions
+        if d.description and (d.verdicts or d.source or d.other)
+    )
+    return {
+        own
+        for draft in drafts
+        for own in draft.examples
+        if re.sub(r"[\[\]]", "", own).strip("… ") in plain
+    }
+
+
+def forgetting(
+    records: Records, tasks: Collection[int], examples: Collection[str], now: float
+) -> ProjectState:
+    """With no word of these tasks, and with the examples on their way out of the config."""
+
+    def without(own: EventType | None) -> EventType | None:
+        return own and own.model_copy(
+            update={"examples": tuple(e for e in own.examples if e not in examples)}
+        )
+
+    decisions = [own.without(tasks) for own in records.state.decisions]
+    if examples:
+        decisions = [
+            d.but(description=without(d.description), old_description=without(d.old_description))
+            for d in decisions
+        ]
+        decisions += (
+            Describe(
+                type=records.state.types[own.name].id,
+                name=own.name,
+                description=without(own),
+                made_at=now,
+                note="An example was from a task that has gone.",
+            )
+            for own in schema_of(records.config, records.state.types).types
+            if without(own) != own
+        )
+    return records.state.after(*decisions)

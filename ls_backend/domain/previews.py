@@ -31,6 +31,8 @@ class Effect:
     def sentences(self) -> list[str]:
         said = [f"The label “{name}” joins the labelling config." for name in self.labels_added]
         said += (f"The label “{name}” leaves the labelling config." for name in self.labels_removed)
+        if len(self.labels_added) == len(self.labels_removed) == 1:
+            said = ["The label takes its new name in the labelling config."]
         for (old, new), number in self.spans.items():
             spans = count(number, f"{old} span" if old else "span")
             fate = f"relabelled “{new}”" if new else "removed"

@@ -1,6 +1,7 @@
 """A lead's changes to the types and the roles, as decisions."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 
 from pydantic import ValidationError
 
@@ -10,6 +11,7 @@ from eventscout.data.names import check_name, name_key
 from eventscout.data.schema import EventType, Role
 from eventscout.errors import EventscoutError, problem_in
 from eventscout.features.search import search_key
+from eventscout.features.words import ENGLISH, describe
 from ls_backend.domain.decisions import (
     Create,
     Describe,
@@ -196,8 +198,9 @@ def plan_role_change(records: Records, old: str, typed: str) -> Plan:
 
 
 def trigger_of(words: str) -> str:
-    """The form by which a type's mentions are grouped."""
-    return search_key(words).strip()
+    """The form by which a type's mentions are grouped: *had been stolen* goes with *steals*."""
+    known = [own for own in map(partial(describe, language=ENGLISH), words.split()) if own.entry]
+    return known[-1].lemma if known else search_key(words).strip()
 
 
 def _free_name(records: Records, typed: str, own: SeenType | None = None) -> str:

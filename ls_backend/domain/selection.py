@@ -118,6 +118,8 @@ def draft_examples(mentions: Sequence[Mention], texts: Mapping[int, str]) -> tup
             text[max(first, own.start - 80) : own.start].split(" ")[-EXAMPLE_WORDS - 1 :]
         )
         after = " ".join(text[own.end : min(last, own.end + 80)].split(" ")[: EXAMPLE_WORDS + 1])
+        before = "… " * (len(before.strip()) < len(text[first : own.start].strip())) + before
+        after += " …" * (len(after.strip()) < len(text[own.end : last].strip()))
         with suppress(ValueError):
             examples += EventType(
                 name=NEW_TYPE, examples=(f"{before}[{text[own.start : own.end]}]{after}",)

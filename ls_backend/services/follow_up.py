@@ -7,7 +7,7 @@ from eventscout.hooks import StageProgress
 from ls_backend.services.models import Models
 from ls_backend.services.progress import stoppable
 from ls_backend.services.projections import project_labels, store_projections
-from ls_backend.services.quality import FEWEST_TASKS, GROWTH, assess_model
+from ls_backend.services.quality import FEWEST_TASKS, assess_model
 from ls_backend.services.scoring import score
 from ls_backend.services.snapshot import Snapshot
 from ls_backend.store.erasing import PROJECTIONS
@@ -15,7 +15,7 @@ from ls_backend.store.jobs import FINETUNE, jobs_of, request_round
 from ls_backend.store.projects import StoredProject
 
 STALE_SECONDS = 600
-"""Projections this old are renewed even while rounds are waiting."""
+"""Projections and figures this old are renewed even while rounds are waiting."""
 
 
 def follow_up(
@@ -35,9 +35,13 @@ def follow_up(
         project.index(),
         stoppable(progress, lambda: is_round_waiting(int(3 * time.time()))),
     )
+
+    def patience(files: str) -> StageProgress:
+        made = max((path.stat().st_mtime for path in project.folder.glob(files)), default=0)
+        return yielding if time.time() - made < STALE_SECONDS else progress
+
     if index.exists and not (index.folder / PROJECTIONS).exists():
-        made = [path.stat().st_mtime for path in project.folder.glob(f"rounds/*/{PROJECTIONS}")]
-        report = yielding if time.time() - max(made, default=0) < STALE_SECONDS else progress
+        report = patience(f"rounds/*/{PROJECTIONS}")
         report("finding neighbours", 0, 1)
         store_projections(
             index.folder, snapshot.documents, project_labels(project, models, snapshot, report)
@@ -48,8 +52,7 @@ def follow_up(
         snapshot.annotated >= FEWEST_TASKS
         and assessed.fact("fingerprint", None) != snapshot.fingerprint
     ):
-        is_overdue = snapshot.annotated >= GROWTH * assessed.fact("annotated", 0)
-        assess_model(project, models, snapshot, progress if is_overdue else yielding)
+        assess_model(project, models, snapshot, patience("assessment/*"))
 
     served = (
         models.served(project)

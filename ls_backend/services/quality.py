@@ -27,18 +27,17 @@ if TYPE_CHECKING:
     from eventscout.training.assessment import Assessment
 
 FEWEST_TASKS = 10
-GROWTH = 1.25
-"""With so many times the annotated tasks, the model is assessed even while rounds are waiting."""
 
 
 def review_annotations(project: StoredProject, studio: Studio, snapshot: Snapshot) -> None:
     """It needs no model, and so is current whether or not a round is published."""
     if project.review.fact("fingerprint", None) == snapshot.annotations_fingerprint:
         return
-    contents = Contents()
+    contents, roles = Contents(), defaultdict[str, Counter[str]](Counter)
     for meaning in snapshot.meanings:
         task, document, opinions = meaning
         for event in (event for event in document.events or () if event.is_confirmed):
+            roles[event.type].update(argument.role for argument in event.arguments)
             words = task.text[event.start : event.end]
             contents.mentions.append(
                 Mention(task.id, event.start, event.end, words, trigger_of(words), event.type)
@@ -76,6 +75,7 @@ def review_annotations(project: StoredProject, studio: Studio, snapshot: Snapsho
         "decisions": snapshot.records.state.last,
         "annotated": snapshot.annotated,
         "tasks": len(snapshot.meanings),
+        "roles": roles,
         "people": people,
         "agreement": agreement_in(shared, people),
         **treatment_of(snapshot.tasks, snapshot.records),

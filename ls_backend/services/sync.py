@@ -38,6 +38,7 @@ from ls_backend.store.annotations import (
     save_edits,
     save_starts,
 )
+from ls_backend.store.erasing import erase_old_config
 from ls_backend.store.projects import StoredProject
 from ls_backend.studio.client import Studio, StudioError
 from ls_backend.studio.tasks import HasDraft, open_annotation, write_annotation
@@ -128,6 +129,7 @@ def _edit_config(
             studio.call("POST", f"projects/{project.studio_id}/validate/", {"label_config": new})
         studio.update_project(project.studio_id, label_config=new)
         project.update(label_config=new)
+        erase_old_config(project)
 
 
 def _rewrite_annotations(

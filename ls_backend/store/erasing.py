@@ -5,6 +5,7 @@ The mirror goes last, so that after a crash the text is still found to be gone, 
 
 import json
 import shutil
+import time
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from functools import cache
@@ -12,6 +13,8 @@ from functools import cache
 from sqlalchemy import delete, select
 
 from eventscout.data.formats.label_studio.regions import Json
+from ls_backend.domain.history import forgetting, quoting_examples
+from ls_backend.domain.records import Records
 from ls_backend.store.database import erase_free_space
 from ls_backend.store.index import MentionIndex
 from ls_backend.store.projects import StoredProject
@@ -54,9 +57,14 @@ def erase_texts(project: StoredProject, texts: Mapping[int, str], *, deleted: bo
             VectorFile(folder / VECTORS).forget(texts.values())
     for index in (project.review, project.assessment):
         shutil.rmtree(index.folder, ignore_errors=True)
+    examples = quoting_examples(project.state, together)
     for number in project.kept_rounds():
-        _erase_from_round(project.index(number), tasks, unquoted)
-    project.decide(lambda state: state.after(*(own.without(tasks) for own in state.decisions)))
+        _erase_from_round(project.index(number), tasks, examples, unquoted)
+    project.decide(
+        lambda state: forgetting(
+            Records(state, project.row.label_config), tasks, examples, time.time()
+        )
+    )
     for sessions in project.store.everywhere():
         with sessions.begin() as session:
             ours = {"project_id": project.row.id}
@@ -71,7 +79,10 @@ def erase_texts(project: StoredProject, texts: Mapping[int, str], *, deleted: bo
 
 
 def _erase_from_round(
-    index: MentionIndex, tasks: Collection[int], unquoted: Callable[[Json], Json]
+    index: MentionIndex,
+    tasks: Collection[int],
+    examples: Collection[str],
+    unquoted: Callable[[Json], Json],
 ) -> None:
     (index.folder / PROJECTIONS).unlink(missing_ok=True)
     if (contents := index.contents()).facts:
@@ -79,9 +90,18 @@ def _erase_from_round(
         contents.findings = [own for own in contents.findings if own.task not in tasks]
         contents.facts["clusters"] = list(map(unquoted, contents.facts["clusters"]))
         index.write(contents)
-    path = index.folder / "model" / "model.json"
-    with suppress(FileNotFoundError, ValueError):
-        model = json.loads(path.read_bytes())
-        model["clusters"] = list(map(unquoted, model["clusters"]))
-        (scratch := index.folder / "model.part").write_text(json.dumps(model), encoding="utf-8")
-        scratch.replace(path)
+    for path in index.folder.glob("*/model.json"):
+        with suppress(ValueError):
+            model = json.loads(path.read_bytes())
+            model["clusters"] = list(map(unquoted, model["clusters"]))
+            for own in model.get("event_schema", {}).get("types", ()):
+                own["examples"] = [
+                    example for example in own["examples"] if example not in examples
+                ]
+            (scratch := index.folder / "model.part").write_text(json.dumps(model), encoding="utf-8")
+            scratch.replace(path)
+
+
+def erase_old_config(project: StoredProject) -> None:
+    """It may have had an example from a task that has gone."""
+    erase_free_space(project.store.sessions.kw["bind"])

@@ -79,6 +79,7 @@ def _render(own: SeenType, problem: str = "") -> str:
             if n in state.types
         ],
         left=mentions_left(project()).get(own.name),
+        used_roles=Counter(project().review.fact("roles", {}).get(own.name)).most_common(),
         problem=problem,
     )
 

@@ -97,7 +97,7 @@ def test_rename_merge_split_and_undo(stack, annotator):
     assert "%" not in "".join(annotator.page.locator(".lsf-annotation-button").all_inner_texts())
     annotator.page.get_by_role("button", name="Instructions").click()
     for words in ("How to annotate", "Somebody uses force & <arms>.", "Killing"):
-        expect(annotator.page.get_by_role("dialog")).to_contain_text(words)
+        expect(annotator.page.locator("section.eventscout")).to_contain_text(words)
 
     for words, expected in (("split off", merged), ("merged into", renamed), ("renamed", first)):
         lead.undo(words)

@@ -1,6 +1,7 @@
 """What Label Studio has deleted leaves our files, and nothing else does."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -14,6 +15,7 @@ from eventscout.storage import load_pipeline, save_pipeline
 from eventscout.training.round import train
 from ls_backend.demo.corpus import built_in
 from ls_backend.services.gate import is_sound
+from ls_backend.services.listing import schema_now
 from ls_backend.settings import Settings
 from ls_backend.store.database import open_store
 from ls_backend.store.projects import stored_projects
@@ -45,6 +47,20 @@ def test_a_deleted_or_edited_tasks_text_leaves_every_file(news, is_deleted):
     assert files_with(news.settings.model_dir, quote.after) == []
     assert news.project.kept_rounds() == [2, 1]
     assert is_sound(news.project, news.models)
+
+
+def test_an_example_that_was_drafted_from_a_task_goes_with_it(news):
+    news.decide_on("resign", do="promote", name="Quit")
+    news.run()
+    first, *others = schema_now(news.project).types[-1].examples
+    words = max(re.split(r"[][…]", first), key=len).strip()
+    assert files_with(news.settings.model_dir, words)
+    news.studio.rows = {
+        n: row for n, row in news.studio.rows.items() if words not in row["data"]["text"]
+    }
+    news.sync()
+    assert (files_with(news.settings.model_dir, words), words in news.studio.config) == ([], False)
+    assert list(schema_now(news.project).types[-1].examples) == others
 
 
 def test_the_cache_forgets_a_text_and_its_sentences(tmp_path):

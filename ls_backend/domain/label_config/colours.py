@@ -17,13 +17,21 @@ _CHOICES = [
 ]
 
 
-def unused_colour(root: Tag) -> str:
-    """The one that is least like any label's."""
-    used = [getrgb("white")]
+def unused_colour(root: Tag, tag: Tag) -> str:
+    """The one that is least like any label's, and above all those of the `tag` that it is for."""
+    used, neighbours = [(getrgb("white"), 1)], tag.find("Label")
     for label in root.find("Label"):
         with suppress(ValueError):
-            used.append(getrgb(label.attributes.get("background", "").strip()))
-    best = max(_CHOICES, key=lambda own: min(math.dist(_seen(own), _seen(other)) for other in used))
+            used.append(
+                (
+                    getrgb(label.attributes.get("background", "").strip()),
+                    1 if label in neighbours else 4,
+                )
+            )
+    best = max(
+        _CHOICES,
+        key=lambda own: min(far * math.dist(_seen(own), _seen(other)) for other, far in used),
+    )
     return "#{:02x}{:02x}{:02x}".format(*best)
 
 

@@ -161,7 +161,7 @@ def add_label(xml: str, control: str, name: str, colour: str | None = None) -> s
     """An empty `control` is <Relations>."""
     root, source = parse_tags(xml), xml.encode()
     tag = trigger_tag(root, control) if control else root.find("Relations")[0]
-    label = f'<Label value={quoteattr(name)} background="{colour or unused_colour(root)}"/>'
+    label = f'<Label value={quoteattr(name)} background="{colour or unused_colour(root, tag)}"/>'
     label = label if control else f"<Relation value={quoteattr(name)}/>"
     if tag.children:
         return _insert(xml, tag.children[-1].end, _line_break(xml, tag.children[-1]) + label)

@@ -27,7 +27,7 @@ from eventscout.triggers.training import TriggerTrainer
 
 SHARES = 0.25, 0.5
 POOL_CHARACTERS = 100_000
-ENOUGH_ROLES = 600
+ENOUGH_ROLES = 300
 USUAL_GAIN, OWN_SHARE = 0.035, 0.35
 """Twice the texts are expected to gain this share of the F1 that is lacking, and this share of what
 each of the last two doublings gained."""
