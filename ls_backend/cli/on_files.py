@@ -1,16 +1,20 @@
 """The commands that work on files and need no Label Studio."""
 
 import json
+import sys
 from collections import Counter
 from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from eventscout.data.corpus import NEW_TYPE, Document
+from eventscout.data.drawing import page
 from eventscout.data.formats.read import read_documents
+from eventscout.data.formats.writers.text import corpus_lines
+from eventscout.data.formats.writers.write import Format
 from eventscout.errors import EventscoutError
-from ls_backend.cli.options import AsJson, File, LabelsTag, Model, TextField
+from ls_backend.cli.options import AsJson, File, LabelsTag, Model, Out, Split, TextField, writer_for
 from ls_backend.display import print_table, say, stages, tracked
 
 commands = typer.Typer()
@@ -31,6 +35,10 @@ def predict(
         bool,
         typer.Option("--given-triggers", help="Keep the file's events, and find their arguments."),
     ] = False,
+    kind: Annotated[
+        Literal["jsonl", "html"],
+        typer.Option("--format", help="`html` draws the events on one page."),
+    ] = "jsonl",
     text_field: TextField = None,
     labels_tag: LabelsTag = None,
 ) -> None:
@@ -53,14 +61,10 @@ def predict(
         if given_triggers
         else pipeline.predict((d.text for d in documents), for_annotators=for_annotators)
     )
-    for document, events in zip(
-        documents, tracked(predicted, "predicting", len(documents)), strict=True
-    ):
-        print(
-            Document(
-                id=document.id, text=document.text, events=events, **document.model_extra or {}
-            ).to_line()
-        )
+    found = map(Document.with_events, documents, tracked(predicted, "predicting", len(documents)))
+    sys.stdout.buffer.writelines(
+        part.encode() for part in (page if kind == "html" else corpus_lines)(found)
+    )
 
 
 @commands.command()
@@ -201,10 +205,16 @@ def evaluate(
 
 
 @commands.command()
-def convert(file: File, text_field: TextField = None, labels_tag: LabelsTag = None) -> None:
-    """Write any file that we read as corpus lines, one a task.
+def convert(
+    file: File,
+    to: Format = "jsonl",
+    out: Out = None,
+    split: Split = None,
+    text_field: TextField = None,
+    labels_tag: LabelsTag = None,
+) -> None:
+    """Write any file that we read as corpus lines, or in another format.
 
-    Example: `eventscout convert export.json > corpus.jsonl`
+    Example: `eventscout convert export.json --to spacy --split 80/10/10 --out corpus`
     """
-    for document in read_documents(file, text_field=text_field, labels_tag=labels_tag):
-        print(document.to_line())
+    writer_for(to, out, split)(read_documents(file, text_field=text_field, labels_tag=labels_tag))

@@ -12,7 +12,16 @@ from eventscout.data.formats.read import read_documents
 from eventscout.data.formats.schema import read_schema
 from eventscout.data.schema import Schema
 from eventscout.errors import EventscoutError
-from ls_backend.cli.options import File, Labels, LabelsTag, TextField, open_project
+from ls_backend.cli.options import (
+    File,
+    Labels,
+    LabelsTag,
+    Out,
+    Split,
+    TextField,
+    open_project,
+    writer_for,
+)
 from ls_backend.display import say, stages
 from ls_backend.logs import start_logging
 from ls_backend.settings import DEFAULT_PORT, load_settings
@@ -58,16 +67,24 @@ def demo(
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535)] = DEFAULT_PORT,
+    model: Annotated[
+        Path | None, typer.Option(help="Serve only this model folder, at POST /extract.")
+    ] = None,
 ) -> None:
-    """Run the backend for every connected project.
+    """Run the backend for every connected project, or serve one model.
 
     Example: `LABEL_STUDIO_URL=http://localhost:8080 LABEL_STUDIO_API_KEY=... eventscout serve`
     """
-    from ls_backend.server import app
-
     settings = load_settings()
     start_logging(settings)
-    app.serve(settings, host, port)
+    if model:
+        from ls_backend.server.lone_model import serve_model
+
+        serve_model(settings, model, host, port)
+    else:
+        from ls_backend.server import app
+
+        app.serve(settings, host, port)
 
 
 @commands.command()
@@ -191,20 +208,40 @@ def import_file(
 def export(
     project: Project,
     kind: Annotated[
-        Literal["jsonl", "conll", "csv", "schema", "guidelines"], typer.Option("--format")
+        Literal["jsonl", "conll", "csv", "spacy", "hf", "brat", "schema", "guidelines", "model"],
+        typer.Option("--format"),
     ] = "jsonl",
+    out: Out = None,
+    split: Split = None,
     new_type: Annotated[
         bool, typer.Option("--new-type", help="Include unnamed `New type` spans.")
     ] = False,
+    with_examples: Annotated[
+        bool,
+        typer.Option("--with-examples", help="Keep passages of tasks in the model, as examples."),
+    ] = False,
 ) -> None:
-    """Write a project's reviewed corpus, its schema, or guidelines for annotators.
+    """Write a project's reviewed corpus, its model, its schema, or guidelines for annotators.
 
-    Example: `eventscout export 1 --format conll > corpus.conll`
+    Example: `eventscout export 1 --format model --out my-model`
     """
-    from ls_backend.services import export as exporting
+    from ls_backend.services.export import export_corpus, export_schema
+    from ls_backend.services.model_export import export_model
 
-    parts, remarks = exporting.export(*open_project(project), kind, new_type=new_type)
-    for part in parts:
-        sys.stdout.buffer.write(part.encode())
+    if split and kind in ("model", "schema", "guidelines"):
+        raise EventscoutError("Only a corpus can be split: drop --split.")
+    remarks = []
+    if kind == "model":
+        if out is None:
+            raise EventscoutError("A model is a folder: say where, with --out.")
+        remarks = export_model(open_project(project)[0], out, with_examples=with_examples)
+    elif kind in ("schema", "guidelines"):
+        (out.write_bytes if out else sys.stdout.buffer.write)(
+            export_schema(*open_project(project), kind).encode()
+        )
+    else:
+        write = writer_for(kind, out, split)
+        documents, remarks, _ = export_corpus(*open_project(project), new_type=new_type)
+        write(documents)
     for remark in remarks:
         say(remark)

@@ -1,18 +1,25 @@
 """The arguments and options that several commands share."""
 
+import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from eventscout.data.corpus import Document
 from eventscout.data.formats.read import FORMATS
+from eventscout.data.formats.writers.write import AS_TEXT, losses, write
+from eventscout.data.splits import parse_shares
+from eventscout.errors import EventscoutError
+from ls_backend.display import say
 from ls_backend.settings import load_settings
 
 if TYPE_CHECKING:
     from ls_backend.store.projects import StoredProject
     from ls_backend.studio.client import Studio
 
-Model = Annotated[Path, typer.Argument(help="A folder written by `train`.")]
+Model = Annotated[Path, typer.Argument(help="A folder from `train` or `export --format model`.")]
 File = Annotated[Path, typer.Argument(help=FORMATS)]
 AsJson = Annotated[bool, typer.Option("--json", help="Write JSON instead of a table.")]
 TextField = Annotated[str | None, typer.Option(help="The field that holds the text, if unclear.")]
@@ -26,6 +33,34 @@ Labels = Annotated[
         "definitions; or one name a line."
     ),
 ]
+Out = Annotated[
+    Path | None, typer.Option(help="The file or folder to write.", show_default="standard output")
+]
+Split = Annotated[
+    str | None,
+    typer.Option(
+        help="Shares of train, dev and test, such as 80/10/10. Near-copies stay together."
+    ),
+]
+
+
+def writer_for(
+    kind: str, out: Path | None, split: str | None
+) -> Callable[[Sequence[Document]], None]:
+    """Checks the options before anything is read."""
+    shares = parse_shares(split) if split else ()
+    if out is None and (shares or kind not in AS_TEXT):
+        raise EventscoutError("This writes files: say where, with --out.")
+
+    def write_all(documents: Sequence[Document]) -> None:
+        if out:
+            write(kind, documents, out, shares)
+        else:
+            sys.stdout.buffer.writelines(part.encode() for part in AS_TEXT[kind](documents))
+        for remark in losses(kind, documents):
+            say(remark)
+
+    return write_all
 
 
 def open_project(studio_id: int) -> tuple["StoredProject", "Studio"]:

@@ -7,7 +7,7 @@ from eventscout.data.corpus import Document, Event
 
 SEEN_TYPES = ("Attack", "Death", "Arrest", "Election", "Travel")
 LABELLED = 80
-_MARK = re.compile(r"\[([^|]+)\|(\w+)\]")
+_MARK = re.compile(r"\[([^|]+)\|([^\]]+)\]")
 
 
 def parse_marked(line: str) -> Document:

@@ -49,15 +49,15 @@ def _outline(config: Config, schema: Schema) -> Iterator[tuple[str, str]]:
         )
 
 
+def in_markdown(text: str, brackets: str = r"\[\]") -> str:
+    return re.sub(rf"[\\`*<>#|&!{brackets}]|(?<!\w)_|_(?!\w)|^[-+=~]", r"\\\g<0>", text)
+
+
 def as_markdown(title: str, config: Config, schema: Schema) -> str:
     marks, blocks = {"h1": "# ", "h2": "## ", "h3": "### ", "li": "- ", "p": ""}, []
-    for _, lines in groupby([("h1", title), *_outline(config, schema)], lambda line: line[0]):
-        written = []
-        for tag, line in lines:
-            line = re.sub(r"[\\`*<>#|&!]|(?<!\w)_|_(?!\w)|^[-+=~]", r"\\\g<0>", line)
-            written.append(
-                marks[tag] + re.sub(r"[\[\]]", r"\\\g<0>", _with_triggers(tag, line, "**", "**"))
-            )
+    for tag, lines in groupby([("h1", title), *_outline(config, schema)], lambda line: line[0]):
+        bold = (_with_triggers(tag, in_markdown(line, ""), "**", "**") for _, line in lines)
+        written = (marks[tag] + re.sub(r"[\[\]]", r"\\\g<0>", line) for line in bold)
         blocks.append(("\n" if tag == "li" else "\n\n").join(written))
     return "\n\n".join(blocks) + "\n"
 
@@ -84,7 +84,8 @@ def with_guidelines(instructions: str, config: Config, workbench: str) -> str:
     if old and old[1] == digest:
         return instructions
     start, end = old.span() if old else (len(instructions),) * 2
-    return f'{instructions[:start]}<section class="eventscout {digest}">{body}</section>{instructions[end:]}'
+    section = f'<section class="eventscout {digest}">{body}</section>'
+    return instructions[:start] + section + instructions[end:]
 
 
 def _with_triggers(tag: str, line: str, opening: str, closing: str) -> str:

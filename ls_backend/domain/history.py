@@ -115,19 +115,21 @@ def settling(
     return result
 
 
-def quoting_examples(state: ProjectState, texts: str) -> set[str]:
-    """The examples that we drafted from these texts."""
-    plain = " ".join(texts.replace("[", "(").replace("]", ")").split())
+def drafted_examples(state: ProjectState) -> set[str]:
+    """Those that are passages of tasks."""
     drafts = (
         d.description
         for d in state.decisions
-        if d.description and (d.verdicts or d.source or d.other)
+        if d.makes_type and (d.verdicts or d.source or d.other)
     )
+    return {own for draft in drafts if draft for own in draft.examples}
+
+
+def quoting_examples(state: ProjectState, texts: str) -> set[str]:
+    """The examples that we drafted from these texts."""
+    plain = " ".join(texts.replace("[", "(").replace("]", ")").split())
     return {
-        own
-        for draft in drafts
-        for own in draft.examples
-        if re.sub(r"[\[\]]", "", own).strip("… ") in plain
+        own for own in drafted_examples(state) if re.sub(r"[\[\]]", "", own).strip("… ") in plain
     }
 
 

@@ -6,7 +6,8 @@ from html import escape
 
 from eventscout.data.corpus import NEW_TYPE, Document, Event
 from eventscout.data.formats.label_studio.hypertext import BREAK
-from eventscout.data.formats.label_studio.regions import Json
+from eventscout.data.formats.label_studio.regions import SOURCE_ID, Json
+from eventscout.data.formats.writers.text import STUDIO_ID
 from eventscout.data.names import label_for
 from ls_backend.domain.label_config.edits import with_label, with_new_type, with_role_label
 from ls_backend.domain.label_config.parsing import Config, parse_config
@@ -47,12 +48,10 @@ def task_for(document: Document, config: Config, types: Sequence[str]) -> Json:
         )
 
     content = content_for(document.text, config)
-    extra = {
-        k: v for k, v in (document.model_extra or {}).items() if isinstance(v, str | int | float)
-    }
+    extra = {key: own for key, own in (document.model_extra or {}).items() if key != STUDIO_ID}
     data = reduce(lambda inner, key: {key: inner}, reversed(config.field.split(".")), content)
     assert isinstance(data, dict)
-    task: Json = {"data": extra | data, "meta": {"source_id": document.id}}
+    task: Json = {"data": extra | data, "meta": {SOURCE_ID: document.id}}
     if document.is_annotated:
         text = config.plain(content)
         events = {

@@ -15,6 +15,7 @@ from eventscout.data.corpus import (
 )
 from eventscout.data.formats.label_studio.regions import Json, read_regions, values_in
 from eventscout.data.formats.label_studio.surfaces import is_empty, read_span
+from eventscout.data.formats.writers.text import STUDIO_ID
 from eventscout.data.names import name_key
 from ls_backend.domain.completeness import complete_for
 from ls_backend.domain.decisions import Verdict
@@ -146,8 +147,16 @@ def with_present_roles(event: Event, state: ProjectState, config: Config) -> Eve
     return event.model_copy(update={"arguments": tuple(arguments)})
 
 
-def as_reviewed(document: Document, *, new_type: bool) -> Document | None:
+def as_reviewed(meaning: Meaning, *, new_type: bool) -> Document | None:
     """For an export: only what a person saw. None if that is nothing."""
+    task, document, _ = meaning
+    fields = {
+        f"task_{key}" if key in Document.model_fields else key: own
+        for key, own in task.fields.items()
+        if key != "id"
+    }
+    if isinstance(own_id := task.fields.get("id"), str | int):
+        fields |= {"id": own_id, STUDIO_ID: task.id}
     events = [
         event.model_copy(update={"cluster": None})
         for event in document.events or ()
@@ -157,5 +166,11 @@ def as_reviewed(document: Document, *, new_type: bool) -> Document | None:
     if not (events or rejected or document.is_annotated):
         return None
     return document.model_copy(
-        update={"id": str(document.id), "events": events, "rejected": rejected, "pinned": []}
+        update={
+            "id": str(document.id),
+            "events": events,
+            "rejected": rejected,
+            "pinned": [],
+            **fields,
+        }
     )

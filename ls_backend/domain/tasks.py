@@ -51,6 +51,8 @@ class Task(BaseModel):
     annotations: list[Annotation] = Field(default_factory=list)
     unfetched: tuple[str, Any] | None = None
     """Why its text could not be fetched, and its data."""
+    fields: Json = Field(default_factory=dict, exclude=True)
+    """Its own id, if it has one, and the rest of its data. The mirror keeps none of these."""
     imported_for: list[str] | None = None
     """The types that the annotation which came with it from a file is complete for."""
 

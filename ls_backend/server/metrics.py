@@ -71,7 +71,7 @@ def add_metrics(app: Flask, store: Store, obstacles: Collection[str]) -> None:
     @app.after_request
     def observe(response: Response) -> Response:
         labels = request.endpoint or "none", response.status_code
-        seconds.labels(*labels).observe(time.perf_counter() - g.began)
+        seconds.labels(*labels).observe((now := time.perf_counter()) - g.get("began", now))
         return response
 
     @app.get("/metrics")

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from eventscout.data.formats.label_studio.regions import Json
 from ls_backend.domain.tasks import Annotation
+from ls_backend.server.base import THREADS
 from ls_backend.server.refilling import Refiller
 from ls_backend.services.models import Models
 from ls_backend.services.prelabels import answer
@@ -20,7 +21,7 @@ from ls_backend.store.projects import find_project
 from ls_backend.studio.client import Studio
 from ls_backend.workers.dispatch import Dispatcher
 
-MOST_PREDICTING = 48
+MOST_PREDICTING = THREADS - 24
 """Fewer than the server has threads, so that /health and webhooks always find one."""
 
 
@@ -65,10 +66,6 @@ def protocol(
 ) -> Blueprint:
     routes = Blueprint("protocol", __name__)
     predicting = threading.Semaphore(MOST_PREDICTING)
-
-    @routes.get("/health")
-    def health() -> Json:
-        return {"status": "UP"}
 
     @routes.post("/setup")
     def setup() -> Json:

@@ -2,12 +2,10 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from eventscout.data.corpus import Document
 from eventscout.data.formats.label_studio.regions import Json
-from eventscout.data.formats.write import WRITERS
 from eventscout.data.schema import EventType, Role
 from eventscout.errors import EventscoutError
 from ls_backend.domain.disputes import disputes_in
@@ -22,27 +20,20 @@ from ls_backend.studio.client import Studio
 
 
 class Export(NamedTuple):
-    parts: Iterator[str]
+    documents: list[Document]
     remarks: list[str]
     """On what it leaves out."""
+    records: Records
 
 
-def export(project: StoredProject, studio: Studio, kind: str, *, new_type: bool = False) -> Export:
+def export_corpus(project: StoredProject, studio: Studio, *, new_type: bool = False) -> Export:
     """Annotations as Label Studio has them now, and the single mentions that a person confirmed."""
     tasks, records = read_now(project, studio, judged_only=True)
-    if kind == "guidelines":
-        schema = schema_of(records.config, records.state.types)
-        return Export(iter([as_markdown(project.row.title, records.config, schema)]), [])
     for task in tasks:
         if task.unfetched and task.submitted:
             raise EventscoutError(f"Task {task.id} would be left out: {task.unfetched[0]}.")
     meanings = [meaning_of(task, records) for task in tasks if task.text]
-    documents = [
-        own for meaning in meanings if (own := as_reviewed(meaning.document, new_type=new_type))
-    ]
-    if kind == "schema":
-        about = {"project": project.row.title, "types": _types(records, documents)}
-        return Export(iter([json.dumps(about, ensure_ascii=False, indent=2) + "\n"]), [])
+    documents = [own for meaning in meanings if (own := as_reviewed(meaning, new_type=new_type))]
     left_out = {
         "dispute": sum(len(disputes_in(own.task.id, *own[1:])) for own in meanings),
         "unlinked role": sum(len(own.unlinked) for own in meanings),
@@ -57,7 +48,18 @@ def export(project: StoredProject, studio: Studio, kind: str, *, new_type: bool 
         for own in meanings
         if own.task.submitted and not own.opinions
     )
-    return Export(WRITERS[kind](documents), remarks)
+    return Export(documents, remarks, records)
+
+
+def export_schema(project: StoredProject, studio: Studio, kind: str) -> str:
+    """As JSON with counts, or as `guidelines` in Markdown."""
+    documents, _, records = export_corpus(project, studio)
+    if kind == "guidelines":
+        return as_markdown(
+            project.row.title, records.config, schema_of(records.config, records.state.types)
+        )
+    about = {"project": project.row.title, "types": _types(records, documents)}
+    return json.dumps(about, ensure_ascii=False, indent=2) + "\n"
 
 
 def _types(records: Records, documents: list[Document]) -> list[Json]:

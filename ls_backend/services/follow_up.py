@@ -1,4 +1,4 @@
-"""What annotators need not wait for: projections, figures, the rest of the pool, and fine-tuning."""
+"""What annotators need not wait for: projections, figures, the whole pool, and fine-tuning."""
 
 import time
 from functools import lru_cache, partial

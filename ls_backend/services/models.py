@@ -4,18 +4,22 @@ import logging
 import threading
 from collections import deque
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakValueDictionary
 
+from eventscout.api import Extractor
 from eventscout.errors import EventscoutError
 from eventscout.projection.parser import Parser, has_parser
 from eventscout.settings import DEFAULT_ENCODER, Arithmetic
 from ls_backend.domain.state import ProjectState
+from ls_backend.services.projects import connected_project
 from ls_backend.settings import Settings
+from ls_backend.store.database import Store
 from ls_backend.store.jobs import request_round
-from ls_backend.store.projects import StoredProject
+from ls_backend.store.projects import StoredProject, stored_projects
 from ls_backend.store.rounds import find_round
 from ls_backend.store.vectors import VECTORS, VectorFile
 
@@ -117,3 +121,15 @@ class Models:
             find_round(project, number),
         )
         return Served(number, pipeline, row.finished_at if row else None)
+
+
+def extractor_of(store: Store, models: Models, studio_id: int | None) -> Extractor:
+    """The serving round, as its export would behave. A lone project need not be named."""
+    projects = (
+        stored_projects(store) if studio_id is None else [connected_project(store, studio_id)]
+    )
+    if len(projects) != 1:
+        raise EventscoutError('Say whose model to use, as in {"project": 1, "texts": [...]}.')
+    if (served := models.served(projects[0])) is None:
+        raise EventscoutError("No round has been published yet: `eventscout doctor` says why.")
+    return Extractor(replace(served.pipeline, aligner=None))

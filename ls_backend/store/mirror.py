@@ -83,7 +83,7 @@ class Mirror:
             return set(connection.scalars(select(_tasks.c.id).where(_tasks.c.annotated)))
 
     def using(self, labels: Iterable[str], besides: Iterable[int] = ()) -> list[Task]:
-        """At least the submitted tasks whose annotations hold one of the labels, and some others."""
+        """The submitted tasks whose annotations hold one of the labels, and perhaps others."""
         holds = [
             func.instr(_tasks.c.rest, json.dumps(own, ensure_ascii=False)) > 0 for own in labels
         ]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from eventscout.data.formats.label_studio.regions import Json, values_in
+from eventscout.data.formats.label_studio.regions import SOURCE_ID, Json, values_in
 from eventscout.data.formats.label_studio.surfaces import add_global_offsets
 from ls_backend.domain.label_config.parsing import Config
 from ls_backend.domain.tasks import COMPLETE_FOR, Annotation, Task
@@ -30,9 +30,13 @@ def fetch_tasks(
     for raw in (
         raw for part in parts for raw in studio.tasks(project, INCLUDE, *filters, among=part)
     ):
-        imported = raw["meta"].get(COMPLETE_FOR) if isinstance(raw.get("meta"), dict) else None
+        meta = raw["meta"] if isinstance(raw.get("meta"), dict) else {}
+        imported, fields = meta.get(COMPLETE_FOR), config.beside_content(raw["data"])
+        fields |= {} if meta.get(SOURCE_ID) is None else {"id": meta[SOURCE_ID]}
         known = [str(name) for name in imported] if isinstance(imported, list) else None
-        yield with_text(Task(text="", imported_for=known, **raw), studio, config, raw["data"])
+        yield with_text(
+            Task(text="", imported_for=known, fields=fields, **raw), studio, config, raw["data"]
+        )
 
 
 def with_text(task: Task, studio: Studio, config: Config, data: Any) -> Task:

@@ -8,9 +8,9 @@ import torch
 from eventscout.data.cluster import Cluster
 from eventscout.data.corpus import NEW_TYPE, Document, Event, Mention
 from eventscout.data.schema import EventType, Schema
+from eventscout.data.tokens import chunks
 from eventscout.errors import EventscoutError
 from eventscout.features.batch import Batch
-from eventscout.features.table import chunks
 from eventscout.induction.clusters import build_clusters, identify
 from eventscout.induction.inducer import event_of
 from eventscout.induction.profiles import profile_sums

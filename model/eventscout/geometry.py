@@ -14,8 +14,8 @@ from torch import Tensor
 
 from eventscout.arrays import Array
 from eventscout.data.corpus import Span
+from eventscout.data.tokens import chunks
 from eventscout.features.space import Vectors
-from eventscout.features.table import chunks
 from eventscout.pipeline import Pipeline
 
 MOST_SENSES = 5

@@ -1,14 +1,14 @@
 """A trained model: the components, and the order in which they read a text."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from eventscout.data.cluster import Cluster
 from eventscout.data.corpus import Document, Event
 from eventscout.data.schema import Schema
+from eventscout.data.tokens import chunks
 from eventscout.features.batch import Batch, Featuriser, Prediction
 from eventscout.features.encoder import Encoder
-from eventscout.features.table import chunks
 from eventscout.induction.inducer import Inducer
 from eventscout.projection.aligner import RoleAligner
 from eventscout.roles.labeller import RoleLabeller
@@ -45,6 +45,9 @@ class Pipeline:
     @property
     def clusters(self) -> list[Cluster]:
         return self.induction.clusters
+
+    def without_new_types(self) -> "Pipeline":
+        return replace(self, induction=Inducer(self.induction.codebook, [], self.settings))
 
     def predict(
         self,

@@ -3,8 +3,10 @@
 import json
 import os
 import re
+import shutil
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
@@ -28,6 +30,7 @@ from eventscout.settings import Arithmetic, Settings
 from eventscout.triggers.detector import TriggerConfig, TriggerDetector
 
 DESCRIPTION, WEIGHTS = "model.json", "weights.safetensors"
+CARD = "README.md"
 NEXT = ".next"
 """Ends the name of a file that is being saved."""
 
@@ -51,8 +54,9 @@ class Description(BaseModel):
 
 def check_destination(folder: Path) -> None:
     ours = re.compile(f"({DESCRIPTION}|{WEIGHTS})({NEXT})?|{TUNED_ENCODER}[0-9a-f]{{32}}")
-    if folder.exists() and not (
-        folder.is_dir() and all(ours.fullmatch(path.name) for path in folder.iterdir())
+    names = {path.name for path in folder.iterdir()} if folder.is_dir() else {"a file"}
+    if folder.exists() and not all(
+        map(ours.fullmatch, names - {CARD} if DESCRIPTION in names else names)
     ):
         raise EventscoutError(f"{folder} holds something other than a model: choose a new folder.")
 
@@ -85,6 +89,40 @@ def save_pipeline(pipeline: Pipeline, folder: Path, *, home: Path | None = None)
         checksum=zlib.crc32(weights),
         **configs,
     )
+    _write(description, weights, folder)
+
+
+def copy_model(
+    source: Path, folder: Path, change: Callable[[dict[str, Any]], dict[str, Any]]
+) -> dict[str, Any]:
+    """With its encoder, if that is a folder. Gives its description, after `change`."""
+    check_destination(folder)
+    about, weights = _read(source)
+    about = Description.model_validate(change(about.model_dump(mode="json")))
+    encoder, copy = (
+        Path(_encoder_of(about, source)),
+        folder / f"{TUNED_ENCODER}{about.encoder_fingerprint}",
+    )
+    if encoder.is_absolute():
+        # A backend keeps the vectors of its tasks beside a fine-tuned encoder.
+        shutil.copytree(
+            encoder, copy, ignore=shutil.ignore_patterns("*.sqlite*", ".*"), dirs_exist_ok=True
+        )
+        about.encoder = f"./{copy.name}"
+    content = save(
+        {
+            key: own
+            for key, own in weights.items()
+            if about.aligner or not key.startswith("aligner.")
+        }
+    )
+    _write(about.model_copy(update={"checksum": zlib.crc32(content)}), content, folder)
+    for old in set(folder.glob(f"{TUNED_ENCODER}*")) - {copy}:
+        shutil.rmtree(old)
+    return about.model_dump(mode="json")
+
+
+def _write(description: Description, weights: bytes, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     if (unmoved := _weights_in(folder)).name != WEIGHTS:
         unmoved.replace(folder / WEIGHTS)
@@ -96,6 +134,7 @@ def save_pipeline(pipeline: Pipeline, folder: Path, *, home: Path | None = None)
             os.fsync(file.fileno())
     for name in files:
         (folder / f"{name}{NEXT}").replace(folder / name)
+    (folder / CARD).unlink(missing_ok=True)
 
 
 def _weights_in(folder: Path) -> Path:
@@ -109,19 +148,33 @@ def load_pipeline(
     folder: Path,
     open_encoder: Callable[[str, Arithmetic], Encoder] = lambda n, a: Encoder(n, None, a),
 ) -> Pipeline:
-    try:
-        fields = json.loads((folder / DESCRIPTION).read_bytes())
-        content = _weights_in(folder).read_bytes()
+    about, weights = _read(folder)
+    with _as_unreadable(folder):
+        return _assemble(about, weights, open_encoder(_encoder_of(about, folder), about.arithmetic))
+
+
+def _read(folder: Path) -> tuple[Description, dict[str, Tensor]]:
+    with _as_unreadable(folder):
+        fields, content = (
+            json.loads((folder / DESCRIPTION).read_bytes()),
+            _weights_in(folder).read_bytes(),
+        )
         if fields["checksum"] != zlib.crc32(content):
             raise EventscoutError(f"The model in {folder} is damaged: restore it, or train again.")
         weights = load(content)
         if fields["format"] == 2:
             fields, weights = from_format_2(fields, weights)
-        about = Description.model_validate(fields)
-        name = (
-            str((folder / about.encoder).resolve()) if about.encoder[:2] == "./" else about.encoder
-        )
-        return _assemble(about, weights, open_encoder(name, about.arithmetic))
+        return Description.model_validate(fields), weights
+
+
+def _encoder_of(about: Description, folder: Path) -> str:
+    return str((folder / about.encoder).resolve()) if about.encoder[:2] == "./" else about.encoder
+
+
+@contextmanager
+def _as_unreadable(folder: Path) -> Iterator[None]:
+    try:
+        yield
     except (OSError, ValueError, TypeError, SafetensorError, KeyError, RuntimeError) as error:
         raise EventscoutError(
             f"{folder} holds no model that this version can read: make one with `eventscout train`."

@@ -9,13 +9,24 @@ from importlib.metadata import distribution, distributions
 from pathlib import Path
 
 import httpx
+import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from ls_backend.demo.corpus import built_in
+from ls_backend.services.model_export import export_model
+from ls_backend.settings import Settings
+from tests.support.marked import teach_roles
 from tests.support.needs import answers, eventually, free_port
+from tests.support.offline import Offline
+from tests.support.stand_in import StandIn
 
 ROOT = Path(__file__).parents[2]
+SCRIPT = """
+import sys, eventscout
+print(eventscout.load("exported")("Rebels attacked the town.").to_line())
+assert not {"flask", "rq", "redis", "sqlalchemy", "ls_backend"} & set(sys.modules)
+"""
 
 
 def link_requirements(requirements, site, done, extras=("",)):
@@ -32,7 +43,16 @@ def link_requirements(requirements, site, done, extras=("",)):
             link_requirements(package.requires, site, done, ("", *wanted.extras))
 
 
-def test_train_predict_and_serve_from_a_wheel(tmp_path):
+@pytest.fixture
+def project(tmp_path):
+    """With a round that knows roles."""
+    offline = Offline(Settings(model_dir=tmp_path / "project"), StandIn(built_in()[:90]))
+    teach_roles(offline)
+    offline.run()
+    return offline.project
+
+
+def test_from_an_exported_model_to_the_same_events_with_a_wheel(tmp_path, project):
     def run(*command):
         return subprocess.run(
             command, cwd=tmp_path, env=environment, check=True, stdout=subprocess.PIPE, text=True
@@ -70,10 +90,31 @@ def test_train_predict_and_serve_from_a_wheel(tmp_path):
         == "Attack"
     )
 
+    export_model(project, tmp_path / "exported")
+    shutil.rmtree(tmp_path / "project")
+    environment["HF_HUB_OFFLINE"] = "1"
+    (predicted,) = map(
+        json.loads, run("new/bin/eventscout", "predict", "exported", "b.csv").splitlines()
+    )
+    assert [own["role"] for own in predicted["events"][0]["arguments"]] == ["Attacker", "Target"]
+    (tmp_path / "script.py").write_text(SCRIPT)
+    assert json.loads(run("new/bin/python", "script.py"))["events"] == predicted["events"]
+
     url = f"http://127.0.0.1:{(port := free_port())}"
-    with subprocess.Popen(
-        ["new/bin/eventscout", "serve", "--port", str(port)], cwd=tmp_path, env=environment
-    ) as server:
+    serve = ["new/bin/eventscout", "serve", "--port", str(port)]
+    with subprocess.Popen([*serve, "--model", "exported"], cwd=tmp_path, env=environment) as server:
+        try:
+            eventually(lambda: answers(url))
+            auth = "eventscout", (tmp_path / "data/secrets/backend").read_text().strip()
+            answer = httpx.post(
+                f"{url}/extract", json={"texts": [predicted["text"]]}, auth=auth, timeout=60
+            )
+            assert answer.json()["events"] == predicted["events"]
+            assert [path.name for path in (tmp_path / "data").iterdir()] == ["secrets"]
+        finally:
+            server.terminate()
+
+    with subprocess.Popen(serve, cwd=tmp_path, env=environment) as server:
         try:
             eventually(lambda: answers(url))
             page = httpx.post(
@@ -86,10 +127,10 @@ def test_train_predict_and_serve_from_a_wheel(tmp_path):
             with httpx.Client(
                 base_url=url,
                 timeout=60,
-                auth=("eventscout", (tmp_path / "data/secrets/backend").read_text().strip()),
+                auth=auth,
             ) as client:
                 client.post("/webhook", json={"project": {"id": 1}})
-                # Only a child process that has loaded our own `model` package can say this.
+                # Only a child process that has loaded our own package can say this.
                 assert (
                     "LABEL_STUDIO_API_KEY"
                     in eventually(lambda: client.get("/status/1").json()["last"])["outcome"]

@@ -14,7 +14,7 @@ from ls_backend.demo.corpus import built_in
 from ls_backend.domain.imports import task_for
 from ls_backend.domain.label_config.edits import with_label, with_role_label, without_label
 from ls_backend.domain.label_config.parsing import parse_config
-from ls_backend.services.export import export
+from ls_backend.services.export import export_corpus
 from ls_backend.services.listing import proposed_clusters
 from ls_backend.services.snapshot import look
 from ls_backend.services.status import status_of
@@ -391,7 +391,7 @@ def test_a_role_with_no_trigger_is_listed_and_counted(news):
     (annotation,) = task_for(document, config, ["Attack"])["annotations"]
     news.submit(task, [item for item in annotation["result"] if item["type"] != "relation"])
     news.run()
-    assert export(news.project, news.studio, "jsonl").remarks == [
+    assert export_corpus(news.project, news.studio).remarks == [
         "Left out 1 unlinked role: see the workbench."
     ]
     assert "Rebels" in words_of(news.get("second-look?kind=unlinked"))

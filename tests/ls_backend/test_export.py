@@ -3,7 +3,7 @@ import io
 
 from eventscout.data.corpus import Document
 from eventscout.data.formats.read import read_documents
-from eventscout.data.formats.write import conll, table
+from eventscout.data.formats.writers.text import conll, table
 from ls_backend.demo.corpus import parse_marked
 
 
@@ -19,7 +19,7 @@ def test_a_spreadsheet_runs_no_formula():
         Document(id="2", text="Calm", events=[]),
     ]
     _, first, second = csv.reader(io.StringIO("".join(table(documents))))
-    assert first == ["1", "'=1+1", "0", "4", "'=cmd", "True", '\'=cmd(),\n"x"', ""]
+    assert first == ["1", "'=1+1", "0", "4", "'=cmd", "True", '\'=cmd(),\n"x"', "", "1", ""]
     assert second == ["2", "", "", "", "", "True", "Calm", ""]
 
 

@@ -12,7 +12,7 @@ from eventscout.data.corpus import Document, Event
 from eventscout.data.formats.label_studio.hypertext import BREAK
 from eventscout.data.formats.label_studio.surfaces import plain_text, read_span, write_span
 from eventscout.data.formats.read import read_documents
-from eventscout.data.formats.write import WRITERS
+from eventscout.data.formats.writers.write import AS_TEXT
 from eventscout.data.tokens import is_word, tokenize
 from eventscout.errors import EventscoutError
 from ls_backend.domain.imports import as_submitted
@@ -215,11 +215,12 @@ def documents(draw):
     return Document(id="1", text=text, events=[Event(type=name, start=s, end=e) for s, e in spans])
 
 
-@pytest.mark.parametrize("kind", WRITERS)
+@pytest.mark.parametrize("kind", AS_TEXT)
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(document=documents())
 def test_each_export_reads_back_with_the_same_triggers(read, kind, document):
-    ((text, events),) = read(f"a.{kind}", "".join(WRITERS[kind]([document])))
+    parts = read(f"a.{kind}", "".join(AS_TEXT[kind]([document])))
+    text, events = "".join(own for own, _ in parts), [e for _, own in parts for e in own]
     assert events == [(document.text[e.start : e.end], e.type) for e in document.events]
     assert "".join(text.split()) == "".join(document.text.split())
 

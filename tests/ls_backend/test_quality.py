@@ -15,7 +15,7 @@ from ls_backend.demo.corpus import SEEN_TYPES, fully_labelled, parse_marked
 from ls_backend.domain.imports import task_for
 from ls_backend.domain.label_config.edits import with_roles as with_role_labels
 from ls_backend.domain.label_config.parsing import parse_config
-from ls_backend.services.export import export
+from ls_backend.services.export import export_corpus
 from ls_backend.services.quality import agreement_now, doubts_of, mentions_left
 from ls_backend.settings import Settings
 from tests.support.marked import roles_in, with_roles
@@ -80,7 +80,7 @@ def rule(backend, **fields):
 
 def test_rulings_decide_the_export_change_no_annotation_and_can_be_undone(twice):
     annotations, before = repr(twice.studio.annotations), twice.exported()
-    assert export(twice.project, twice.studio, "jsonl").remarks == [
+    assert export_corpus(twice.project, twice.studio).remarks == [
         "Left out 4 disputes: see the workbench."
     ]
     assert "Attack : killed Bo b Death : killed Ann" in words_of(twice.get("disputes"))

@@ -10,10 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from eventscout.data.formats.writers.text import corpus_lines
 from eventscout.storage import load_pipeline, save_pipeline
 from ls_backend.demo.corpus import SEEN_TYPES, fully_labelled
 from ls_backend.domain.label_config.parsing import parse_config
-from ls_backend.services.export import export
+from ls_backend.services.export import export_corpus
 from ls_backend.settings import Settings
 from ls_backend.store.rounds import round_numbers
 from tests.support.offline import Offline
@@ -73,7 +74,9 @@ def test_its_decisions_mean_the_same_and_can_still_be_undone(opened):
     assert (studio.annotations, backend.labels, state.unsettled) == (annotations, labels, [])
     assert (backend.project.serving, backend.project.hold.round) == (then["serving"],) * 2
     assert len(round_numbers(backend.project)) == 12
-    exported = "".join(export(backend.project, studio, "jsonl", new_type=True).parts)
+    exported = "".join(
+        corpus_lines(export_corpus(backend.project, studio, new_type=True).documents)
+    )
     assert exported.replace(',"source":"verdict"', "") == then["export"]
 
     said = backend.undo("promoted as “Quit”") + backend.undo("promoted as “Lawsuit”")

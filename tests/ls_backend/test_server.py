@@ -12,7 +12,7 @@ from eventscout.training.round import train
 from ls_backend.demo.corpus import built_in
 from ls_backend.domain.label_config.edits import without_label
 from ls_backend.logs import start_logging
-from ls_backend.server.app import LARGEST_BODY
+from ls_backend.server.base import LARGEST_BODY
 from ls_backend.settings import load_settings
 from ls_backend.store.jobs import jobs_of
 from ls_backend.studio.client import Studio

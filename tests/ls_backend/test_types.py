@@ -13,7 +13,7 @@ from ls_backend.domain.guidelines import with_guidelines
 from ls_backend.domain.imports import task_for
 from ls_backend.domain.label_config.parsing import parse_config
 from ls_backend.domain.label_config.schema import with_schema
-from ls_backend.services.export import export
+from ls_backend.services.export import export_corpus, export_schema
 from ls_backend.services.listing import schema_now
 from tests.support.marked import roles_in, with_roles
 from tests.support.stack import labels_in
@@ -80,7 +80,7 @@ def test_a_change_is_previewed_carried_out_and_undone(news, with_arguments, fiel
     )
     assert with_arguments() == [{"Agent": "Rebels", "Patient": "it"}] * bool(heir)
     assert labels_in(news.pre_labels(late[0])).get("attacked") == heir
-    assert export(news.project, news.studio, "jsonl").remarks == []
+    assert export_corpus(news.project, news.studio).remarks == []
 
     news.undo("“Attack”")
     assert everything(news) == before
@@ -179,7 +179,7 @@ def test_guidelines_follow_the_schema_and_leave_the_leads_words_alone(news):
     instructions = news.studio.about["expert_instruction"]
     assert instructions.startswith(mine) and instructions.endswith(mine)
     assert "&lt;b&gt;*any*" in instructions and "They <b>shelled</b> it." in instructions
-    markdown = "".join(export(news.project, news.studio, "guidelines").parts)
+    markdown = export_schema(news.project, news.studio, "guidelines")
     assert (
         "### Attack\n\nForce, \\<b\\>\\*any\\*\\</b\\> kind.\n\n- Yes: They **shelled** it.\n"
         in markdown

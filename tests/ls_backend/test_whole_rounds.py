@@ -19,7 +19,7 @@ from ls_backend.domain.label_config.schema import with_schema
 from ls_backend.domain.queue import SPARE
 from ls_backend.services import round as rounds
 from ls_backend.services import scoring, tuning
-from ls_backend.services.export import export
+from ls_backend.services.export import export_corpus, export_schema
 from ls_backend.services.models import Models
 from ls_backend.services.projects import look_up
 from ls_backend.services.snapshot import look
@@ -160,7 +160,7 @@ def test_a_project_that_takes_a_deleted_ones_id_gets_nothing_of_it(backend):
     )
     assert look_up(backend.store, backend.studio, 1) is find_project(backend.store, 1) is None
     with pytest.raises(EventscoutError, match="another has its id"):
-        export(old, backend.studio, "jsonl")
+        export_corpus(old, backend.studio)
     backend.studio.project = lambda _: about | {"created_at": "1971-01-01T00:00:00Z"}
     assert run(backend) == "Round 1 is published."
 
@@ -172,9 +172,7 @@ def test_a_new_definition_starts_a_round_and_is_exported(backend, tmp_path):
     backend.studio.config = with_schema(backend.studio.config, Schema(types=(attack,)))
     assert run(backend) == "Round 2 is published."
     assert attack in backend.models.served(backend.project).pipeline.schema.types
-    (tmp_path / "schema.json").write_text(
-        "".join(export(backend.project, backend.studio, "schema").parts)
-    )
+    (tmp_path / "schema.json").write_text(export_schema(backend.project, backend.studio, "schema"))
     assert attack in read_schema(tmp_path / "schema.json").types
 
 

@@ -58,9 +58,10 @@ class Annotator:
 
     def save(self):
         """Submit or Update, outside the label stream."""
-        saved = lambda r: (
-            re.search(r"/annotations(/\d+)?/?(\?|$)", r.url) and r.request.method != "GET"
-        )  # noqa: E731
+
+        def saved(r):
+            return re.search(r"/annotations(/\d+)?/?(\?|$)", r.url) and r.request.method != "GET"
+
         with self.page.expect_response(saved) as answer:
             self.page.get_by_test_id(re.compile("bottombar-(submit|update)-button")).click()
         assert answer.value.ok

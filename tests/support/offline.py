@@ -5,9 +5,10 @@ import re
 from functools import cached_property
 
 from eventscout.data.corpus import Document
+from eventscout.data.formats.writers.text import corpus_lines
 from ls_backend.domain.label_config.parsing import parse_config
 from ls_backend.server.app import create_app
-from ls_backend.services.export import export
+from ls_backend.services.export import export_corpus
 from ls_backend.services.listing import proposed_clusters
 from ls_backend.services.models import Models
 from ls_backend.services.prelabels import answer
@@ -62,7 +63,7 @@ class Offline:
 
     def exported(self, **options):
         """By task."""
-        lines = export(self.project, self.studio, "jsonl", **options).parts
+        lines = corpus_lines(export_corpus(self.project, self.studio, **options).documents)
         return {int(d.id): d for d in map(Document.model_validate_json, lines)}
 
     @property

@@ -36,6 +36,6 @@ def unused_colour(root: Tag, tag: Tag) -> str:
 
 
 def _seen(colour: Sequence[int]) -> tuple[float, ...]:
-    """Label Studio tints a span with it, so hue tells spans apart far better than lightness does."""
+    """Label Studio tints a span with it, so hue tells spans apart better than lightness does."""
     red, green, blue = colour[:3]
     return (red + green + blue) / 6, red - green, (red + green) / 2 - blue

@@ -99,7 +99,7 @@ def with_workbench_link(xml: str, url: str) -> str:
 
 
 def with_scores_hidden(xml: str) -> str:
-    """A prediction's score is its place in the queue, which Label Studio would show as a percentage."""
+    """A score is a place in the queue, which Label Studio would show as a percentage."""
     last = parse_tags(xml).children[-1]
     return (
         xml

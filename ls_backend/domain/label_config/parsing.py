@@ -81,6 +81,19 @@ class Config:
             data = data.get(key, data.get("$undefined$")) if isinstance(data, dict) else None
         return data
 
+    def beside_content(self, data: Any) -> dict[str, Any]:
+        """A task's other fields."""
+
+        def without(fields: Any, path: list[str]) -> dict[str, Any]:
+            own = dict(fields) if isinstance(fields, dict) else {}
+            inner = own.pop(path[0], None)
+            return own | (
+                {path[0]: rest} if path[1:] and (rest := without(inner, path[1:])) else {}
+            )
+
+        rest = without(data, self.field.split("."))
+        return {key: own for key, own in rest.items() if key not in (self.field, "$undefined$")}
+
     def plain(self, content: Any) -> str:
         """Empty if there is no text."""
         if isinstance(content, str) and len(content) > 10 * LONGEST_TEXT:

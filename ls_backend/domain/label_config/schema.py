@@ -1,8 +1,8 @@
 """The schema as a labelling config holds it, in the attributes of each <Label>.
 
 `hint` is the definition, which Label Studio shows on the button. `examples`, `counterExamples` and
-`roles` are JSON lists, and `since` is when the label was added, in Unix seconds. Label Studio ignores
-all but the first.
+`roles` are JSON lists, and `since` is when the label was added, in Unix seconds. Label Studio
+ignores all but the first.
 """
 
 import json

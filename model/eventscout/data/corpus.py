@@ -8,6 +8,8 @@ from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from eventscout.data.drawing import drawn
+
 NEW_TYPE = "New type"
 LONGEST_TEXT = 200_000
 _LINE_BREAK = re.compile("[\x85\u2028\u2029]")
@@ -167,6 +169,13 @@ class Document(BaseModel):
 
     def is_complete_for(self, name: str) -> bool:
         return self.events is not None and (self.complete_for is None or name in self.complete_for)
+
+    def with_events(self, events: list[Event]) -> "Document":
+        """In place of all its labels. It keeps its id and its other fields."""
+        return Document(id=self.id, text=self.text, events=events, **self.model_extra or {})
+
+    def _repr_html_(self) -> str:
+        return drawn(self)
 
     def to_line(self) -> str:
         """JSON may leave three kinds of line break bare, at which many readers would split."""

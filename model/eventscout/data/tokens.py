@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 import regex
@@ -68,3 +69,16 @@ def trim(text: str, start: int, end: int) -> Range:
     span = text[start:end]
     core = _LOOSE_ENDS.sub("", span) or span.strip() or span
     return start + span.index(core), start + span.index(core) + len(core)
+
+
+def chunks(texts: Iterable[str], characters: int = 120_000) -> Iterator[list[str]]:
+    """Batches of about so many characters."""
+    chunk, size = [], 0
+    for text in texts:
+        chunk.append(text)
+        size += len(text) + 1
+        if size >= characters:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk

@@ -1,6 +1,6 @@
 """The tokens of some texts as rows of arrays, which everything downstream indexes."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import chain
 
@@ -17,7 +17,6 @@ from eventscout.features.words import Cues, describe
 from eventscout.hooks import Progress
 
 CUES = {name: column for column, name in enumerate(Cues._fields)}
-CHUNK_CHARACTERS = 120_000
 
 
 class TokenTable:
@@ -105,19 +104,6 @@ class TokenTable:
             return self.lemmas[self.lemma_of[rows.start]]
         text, start, end = self.locate(rows)
         return " ".join(self.texts[text][start:end].lower().split())
-
-
-def chunks(texts: Iterable[str]) -> Iterator[list[str]]:
-    """Enough text for a table with full batches, and little enough for memory."""
-    chunk, size = [], 0
-    for text in texts:
-        chunk.append(text)
-        size += len(text) + 1
-        if size >= CHUNK_CHARACTERS:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
 
 
 def _array(values: Iterable[float], kind: type = np.int64) -> Tensor:

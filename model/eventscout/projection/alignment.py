@@ -9,9 +9,9 @@ from scipy.optimize import linear_sum_assignment
 
 from eventscout.arrays import Array
 from eventscout.data.corpus import Argument, Event, Span
+from eventscout.data.tokens import chunks
 from eventscout.features.batch import Featuriser
 from eventscout.features.space import Vectors
-from eventscout.features.table import chunks
 from eventscout.projection.parser import Parser
 from eventscout.projection.settings import Expansion
 from eventscout.projection.structure import Dependent, Tree

@@ -11,11 +11,12 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from scipy.special import expit
 
 from eventscout.data.corpus import NEW_TYPE, Argument, Document, Event, Mention, Seed, text_hash
+from eventscout.data.tokens import chunks
 from eventscout.features.batch import Featuriser
 from eventscout.features.encoder import Encoder
 from eventscout.features.language import languages_in
 from eventscout.features.space import Space
-from eventscout.features.table import TokenTable, chunks
+from eventscout.features.table import TokenTable
 from eventscout.features.words import ENGLISH
 from eventscout.hooks import StageProgress
 from eventscout.projection.alignment import Place, carry, roles_of, structures_at

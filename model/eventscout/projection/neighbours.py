@@ -10,10 +10,11 @@ from torch import Tensor
 
 from eventscout.data.corpus import Document, Event, Mention
 from eventscout.data.schema import Schema
+from eventscout.data.tokens import chunks
 from eventscout.features.batch import Featuriser
 from eventscout.features.lexicon import lexicon, relatives
 from eventscout.features.matching import SchemaMatcher
-from eventscout.features.table import CUES, chunks
+from eventscout.features.table import CUES
 from eventscout.features.words import ENGLISH, describe
 from eventscout.hooks import Progress
 from eventscout.priors import default_priors

@@ -19,9 +19,9 @@ from eventscout.features.encoder import Encoder
 from eventscout.features.space import Vectors
 from eventscout.hooks import Progress, StageProgress
 from eventscout.priors import default_priors
-from eventscout.roles.training import labelled_with_roles
+from eventscout.roles.training import fit_roles, labelled_with_roles
 from eventscout.settings import Settings
-from eventscout.training.round import featurise, fit_arguments, training_texts
+from eventscout.training.round import featurise, training_texts
 from eventscout.triggers.calibration import Fold
 from eventscout.triggers.training import TriggerTrainer
 
@@ -97,7 +97,7 @@ def _roles_out_of_fold(
     settings: Settings,
     progress: Progress,
 ) -> list[Pair]:
-    """Fold after fold, until enough roles are scored."""
+    """By the role head alone, as in an exported model. Fold after fold, until enough are scored."""
     pairs, encoder = list[Pair](), featuriser.encoder
     with_roles = [documents[text] for text in dict(labelled_with_roles(documents))]
     for number in (HELD_OUT,) if encoder.is_tuned else range(FOLDS):
@@ -110,15 +110,16 @@ def _roles_out_of_fold(
             prediction.events = [
                 e.model_copy(update={"arguments": ()}) for e in document.events or ()
             ]
-        for component in fit_arguments(visible, vectors, encoder, schema, settings, progress):
-            if component:
-                component(batch)
+        if labeller := fit_roles(
+            visible, vectors, schema.names, settings, progress, encoder.pretrained("roles")
+        ):
+            labeller(batch)
         pairs += zip(held, (own.events for own in batch.predictions), strict=True)
     return pairs
 
 
 def doubts_in(folds: Sequence[Fold], pairs: Sequence[Pair], types: Sequence[str]) -> list[Doubt]:
-    """The more labels there are, the more are unusual by chance, and the stronger a doubt must be."""
+    """With more labels, more are unusual by chance, so a doubt must be stronger."""
     marked = [(d, event) for fold in folds for d in fold.documents for event in d.events or ()]
     least_odds, result = np.clip(len(marked) / MENTIONS_PER_ODDS, *LEAST_ODDS), []
     beliefs = (own for fold in folds for own in fold.beliefs)

@@ -17,14 +17,13 @@ from eventscout.features.encoder import Encoder
 from eventscout.features.language import languages_in
 from eventscout.features.space import Space, Vectors
 from eventscout.features.table import TokenTable
-from eventscout.hooks import Progress, StageProgress
+from eventscout.hooks import StageProgress
 from eventscout.induction.budget import budget, choose_shown
 from eventscout.induction.inducer import Inducer
 from eventscout.induction.training import Found, unseen_mentions
 from eventscout.pipeline import Pipeline
 from eventscout.priors import Priors, default_priors
-from eventscout.projection.aligner import RoleAligner, fit_aligner
-from eventscout.roles.labeller import RoleLabeller
+from eventscout.projection.aligner import fit_aligner
 from eventscout.roles.training import fit_roles
 from eventscout.settings import Settings
 from eventscout.training.induction import induce
@@ -92,31 +91,16 @@ def train(
         pipeline = Pipeline(featuriser, triggers, Inducer(triggers.network, clusters, settings))
         _choose_shown(pipeline, vectors, scores, documents, found, dismissed)
 
-        pipeline.aligner, pipeline.roles = fit_arguments(
-            documents, vectors, encoder, schema, settings, partial(progress, "learning roles")
-        )
+        pipeline.aligner = fit_aligner(documents, vectors, schema.names, encoder.cache)
+        report, start = partial(progress, "learning roles"), encoder.pretrained("roles")
+        pipeline.roles = fit_roles(documents, vectors, schema.names, settings, report, start)
+        if pipeline.aligner and pipeline.roles:
+            pipeline.roles.config.least_shown = LEAST_BESIDE_ALIGNMENT
     return Trained(
         pipeline,
         Pipeline(featuriser, first, Inducer(first.network, [], settings)),
         trainer.out_of_fold(validation.folds),
     )
-
-
-def fit_arguments(
-    documents: Sequence[Document],
-    vectors: Vectors,
-    encoder: Encoder,
-    schema: Schema,
-    settings: Settings,
-    progress: Progress,
-) -> tuple[RoleAligner | None, RoleLabeller | None]:
-    aligner = fit_aligner(documents, vectors, schema.names, encoder.cache)
-    roles = fit_roles(
-        documents, vectors, schema.names, settings, progress, encoder.pretrained("roles")
-    )
-    if aligner and roles:
-        roles.config.least_shown = LEAST_BESIDE_ALIGNMENT
-    return aligner, roles
 
 
 def training_texts(documents: Sequence[Document], settings: Settings) -> list[Document]:

@@ -2,14 +2,20 @@
 
 import logging
 import re
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
 
 from eventscout.data.corpus import Document, Event
 from eventscout.data.formats.source import Record, lines_of, read_text, with_plain_breaks
-from eventscout.errors import EventscoutError
+from eventscout.errors import EventscoutError, problem_in
 
 log = logging.getLogger(__name__)
 
+INDEX = "eventscout.json"
+"""In a folder that we wrote: the real names, and what else brat cannot hold."""
 _SPAN = re.compile(r"(T\S*)\s+(\S+) (\d+ \d+(?:;\d+ \d+)*)(?:\s+(.*))?")
 _EVENT = re.compile(r"(E\S*)\s+(\S+:T\S*)((?:\s+\S+:\S+)*)\s*")
 _OTHER = re.compile(r"[RAMN#*]\S*\s")
@@ -31,19 +37,45 @@ def read_brat(path: Path) -> list[Document]:
     }
     has_events = any(line.content.startswith("E") for lines in marks.values() for line in lines)
     root = path if path.is_dir() else path.parent
+    indexes = {own: _index_in(own) for own in {text.parent for text in texts}}
+    order = {stem: n for index in indexes.values() for n, stem in enumerate(index.texts)}
     return [
         _document(
             own.relative_to(root).with_suffix("").as_posix(),
             read_text(own),
             marks.get(own),
             has_events,
+            indexes[own.parent],
         )
-        for own in texts
+        for own in sorted(texts, key=lambda own: (own.parent, order.get(own.stem, len(order))))
     ]
 
 
-def _document(name: str, content: str, lines: list[Record] | None, has_events: bool) -> Document:
-    spans, events = {}, {}
+class _Entry(BaseModel):
+    length: int
+    rest: dict[str, Any]
+
+
+class _Index(BaseModel):
+    names: dict[str, str] = {}
+    texts: dict[str, _Entry] = {}
+
+
+def _index_in(folder: Path) -> _Index:
+    try:
+        return (
+            _Index.model_validate_json(read_text(folder / INDEX))
+            if (folder / INDEX).exists()
+            else _Index()
+        )
+    except ValidationError as error:
+        raise EventscoutError(f"{folder / INDEX}: {problem_in(error)}.") from None
+
+
+def _document(
+    name: str, content: str, lines: list[Record] | None, has_events: bool, index: _Index
+) -> Document:
+    spans, events, entry = {}, {}, index.texts.get(name.rpartition("/")[2])
     for place, _, line in lines or ():
         if span := _SPAN.fullmatch(line):
             parts = [(int(a), int(b)) for a, b in map(str.split, span[3].split(";"))]
@@ -70,7 +102,9 @@ def _document(name: str, content: str, lines: list[Record] | None, has_events: b
             if any(not a < b <= len(text) for a, b in parts)
             or " ".join(text[a:b] for a, b in parts).split() != words
         ]
-    text = min(misfits, key=lambda own: len(misfits[own]))
+    text = min(
+        misfits, key=lambda own: (len(misfits[own]), bool(entry and entry.length != len(own)))
+    )
     if misfits[text]:
         raise EventscoutError(
             f"{misfits[text][0]}: these words are not at these offsets in the text."
@@ -80,7 +114,8 @@ def _document(name: str, content: str, lines: list[Record] | None, has_events: b
         key = events[key][1][0][1] if key in events else key
         if key not in spans:
             raise EventscoutError(f"{place}: no line defines {key}.")
-        if len(parts := spans[key][2]) > 1:
+        parts = spans[key][2]
+        if any(text[a:b].strip() for (_, a), (b, _) in pairwise(parts)):
             log.warning(
                 "%s: a span with gaps is read from its first word to its last.", spans[key][0]
             )
@@ -89,9 +124,13 @@ def _document(name: str, content: str, lines: list[Record] | None, has_events: b
     found = [
         Event.model_validate(
             {
-                "type": kind,
+                "type": index.names.get(kind, kind),
                 "arguments": [
-                    {"role": _role(role, [own for own, _ in roles]), **locate(key, place)}
+                    {
+                        "role": index.names.get(role) or _role(role, [own for own, _ in roles]),
+                        **locate(key, place),
+                        "label": index.names.get(spans[key][1]) if key in spans else None,
+                    }
                     for role, key in roles
                 ],
                 **locate(trigger, place),
@@ -104,9 +143,15 @@ def _document(name: str, content: str, lines: list[Record] | None, has_events: b
             Event.model_validate({"type": own[1], **locate(key, own[0])})
             for key, own in spans.items()
         ]
-    return Document(
-        id=name, text=text, events=None if lines is None else sorted(found, key=lambda e: e.key)
-    )
+    rest: dict[str, Any] = {"id": name} if entry is None else dict(entry.rest)
+    # What we noted of each event holds only while nobody has added or deleted one.
+    if len(notes := rest.pop("events", None) or ()) == len(found):
+        found = [
+            Event.model_validate(e.model_dump(exclude_defaults=True) | own)
+            for e, own in zip(found, notes, strict=True)
+        ]
+    found = found if entry else sorted(found, key=lambda e: e.key)
+    return Document(text=text, events=None if lines is None else found, **rest)
 
 
 def _role(name: str, together: list[str]) -> str:

@@ -17,7 +17,7 @@ from eventscout.data.corpus import LONGEST_TEXT, Document, Event
 from eventscout.data.formats.fields import field_key, is_prose, other_fields, text_field_of
 from eventscout.data.formats.label_studio.flat_export import OWN_COLUMNS, is_flat_export, read_flat
 from eventscout.data.formats.source import Options, Record, read_text, with_plain_breaks
-from eventscout.data.formats.write import COLUMNS, restored
+from eventscout.data.formats.writers.text import COLUMNS, MORE_COLUMNS, STUDIO_ID, restored
 from eventscout.errors import EventscoutError
 
 log = logging.getLogger(__name__)
@@ -133,7 +133,11 @@ def _rows(path: Path, content: str, separator: str, quoting: Any) -> list[Record
 
 
 def _by_key(row: dict[str, str]) -> dict[str, str]:
-    return {field_key(name): restored(cell) for name, cell in row.items()}
+    ours = (*COLUMNS, *MORE_COLUMNS)
+    return {
+        field_key(name) if field_key(name) in ours else restored(name): restored(cell)
+        for name, cell in row.items()
+    }
 
 
 def _cell(place: str, name: str, cell: str) -> Any:
@@ -160,11 +164,22 @@ def _read_ours(records: Sequence[Record]) -> list[Document]:
                 break
         else:
             raise EventscoutError(
-                f"{rows[events.index(None)].place}: the trigger is not at these offsets."
+                f"{rows[events.index(None)].place}: the trigger, or an "
+                "argument, is not at its offsets."
             )
         found = [event for event in events if event]
+        row = own[0].content
+        others = {
+            k: v
+            for k, v in other_fields(row, "text").items()
+            if v and k not in (*COLUMNS, *MORE_COLUMNS)
+        }
+        if (name := row.get("id", "").strip() or task) != task:
+            others[STUDIO_ID] = int(task) if task.isdecimal() else task
         documents.append(
-            Document(id=task, text=version, events=found, complete_for=_complete_for(own[0]))
+            Document(
+                id=name, text=version, events=found, complete_for=_complete_for(own[0]), **others
+            )
         )
     return documents
 
@@ -181,8 +196,16 @@ def _complete_for(record: Record) -> list[str] | None:
 
 
 def _event(row: dict[str, str], text: str) -> Event | None:
-    with suppress(ValueError):
-        event = Event(type=row["type"].strip(), start=int(row["start"]), end=int(row["end"]))
+    with suppress(ValueError, LookupError, TypeError):
+        roles = json.loads(row.get("arguments", "").strip() or "[]")
+        if any(
+            with_plain_breaks(text[own["start"] : own["end"]]) != with_plain_breaks(own.pop("text"))
+            for own in roles
+        ):
+            return None
+        event = Event(
+            type=row["type"].strip(), start=int(row["start"]), end=int(row["end"]), arguments=roles
+        )
         quoted = with_plain_breaks(text[event.start : event.end]) == with_plain_breaks(
             row["trigger"]
         )

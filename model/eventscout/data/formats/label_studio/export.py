@@ -14,6 +14,7 @@ from eventscout.data.formats.fields import field_key, is_textual, other_fields, 
 from eventscout.data.formats.label_studio.arguments import read_spans
 from eventscout.data.formats.label_studio.regions import (
     ROLE_TAG,
+    SOURCE_ID,
     TRIGGER_TAG,
     Json,
     labels_key,
@@ -28,6 +29,7 @@ from eventscout.data.formats.label_studio.surfaces import (
     read_span,
 )
 from eventscout.data.formats.source import Options, Record, with_plain_breaks
+from eventscout.data.formats.writers.text import STUDIO_ID
 from eventscout.data.names import name_key
 from eventscout.errors import EventscoutError
 
@@ -84,6 +86,9 @@ def read_tasks(
         opinions = [_opinion(own, text, control, spelling) for own in _submitted(task) if has_spans]
         options.opinions.append((text, opinions))
         document = agree(str(task.get("id", number)), text, opinions)
+        own_id = task["meta"].get(SOURCE_ID) if isinstance(task.get("meta"), dict) else None
+        if isinstance(own_id, str | int):
+            document = document.model_copy(update={"id": own_id, STUDIO_ID: task.get("id")})
         documents.append(document.model_copy(update=other_fields(task["data"], field)))
     return documents
 

@@ -12,6 +12,8 @@ from eventscout.data.tokens import trim
 Json = dict[str, Any]
 
 NAMING_BOX = "eventscout_name"
+SOURCE_ID = "source_id"
+"""In a task's meta: the id that it had in the file from which we imported it."""
 CONTROLS = ("Labels", "ParagraphLabels", "HyperTextLabels")
 TRIGGER_TAG = re.compile("trigger|event", re.IGNORECASE)
 ROLE_TAG = re.compile("(?<![a-z])arg|argument|role|participant", re.IGNORECASE)

@@ -1,7 +1,7 @@
 """`train --finetune`: its checkpoint beside the model folder, and its encoder inside."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from eventscout.data.corpus import Document
@@ -9,23 +9,23 @@ from eventscout.features.encoder import TUNED_ENCODER, Encoder
 from eventscout.hooks import StageProgress
 from eventscout.settings import Tuning
 from eventscout.training.contest import challenge
-from eventscout.training.finetune import finetune
+from eventscout.training.finetune import encoder_to_tune, finetune
 from eventscout.training.round import Trained
-from ls_backend.display import say
 
 
 def finetuned(
     quick: Trained,
     documents: Sequence[Document],
-    encoder: str,
+    encoder: str | None,
     tuning: Tuning,
     out: Path,
     progress: StageProgress,
+    say: Callable[[str], None],
 ) -> Trained:
     """The fine-tuned model, with its encoder copied into `out`, unless the quick one is better."""
     folder = finetune(
         documents,
-        encoder,
+        encoder or encoder_to_tune(quick.pipeline.encoder.name),
         schema=quick.pipeline.schema,
         languages=quick.pipeline.featuriser.languages,
         settings=quick.pipeline.settings,

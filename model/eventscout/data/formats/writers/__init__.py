@@ -1,0 +1,1 @@
+"""Corpus documents in the formats that other tools read."""
