@@ -37,6 +37,7 @@ class Settings(BaseSettings):
     eventscout_adapter: bool = False
     redis_url: SecretStr | None = None
     database_url: SecretStr | None = None
+    eventscout_cache_gb: float = Field(default=4, gt=0)
     eventscout_finetune_every: int = Field(default=0, ge=0)
     eventscout_finetune_preset: PresetName = "default"
 

@@ -15,6 +15,7 @@ from ls_backend.server.extraction import add_extraction
 from ls_backend.server.metrics import add_metrics
 from ls_backend.server.protocol import protocol
 from ls_backend.server.refilling import Refiller
+from ls_backend.server.updating import Updater
 from ls_backend.services.models import Models, extractor_of
 from ls_backend.settings import Settings
 from ls_backend.store.database import Store, open_store
@@ -29,14 +30,16 @@ def create_app(store: Store, studio: Studio, models: Models) -> tuple[Flask, Cal
     """The app, and what starts the work behind it. Only one process may call that."""
     app = guarded_app(models.settings)
     dispatcher, refiller = Dispatcher(models.settings, store), Refiller(store, studio, models)
+    updater = app.extensions["updater"] = Updater(store, studio, models)
     add_metrics(app, store, dispatcher.obstacles)
-    app.register_blueprint(protocol(store, studio, models, dispatcher, refiller))
+    app.register_blueprint(protocol(store, studio, models, dispatcher, refiller, updater))
     add_workbench(app, store, studio, models, dispatcher.obstacles)
     add_extraction(app, partial(extractor_of, store, models), models.lock)
 
     def start() -> None:
         dispatcher.start()
         refiller.start()
+        updater.start()
         threading.Thread(target=_warm_up, args=[models], daemon=True).start()
 
     return app, start
@@ -68,7 +71,11 @@ def serve(settings: Settings, host: str, port: int) -> None:
 def _warm_up(models: Models) -> None:
     try:
         models.encoder()
-        import eventscout.storage  # noqa: F401
+        import torch
+
+        import ls_backend.services.updating  # noqa: F401
+
+        torch.optim.Adam([torch.zeros(1)])  # The first optimiser takes a second of imports.
     except EventscoutError as error:
         log.error("%s", error)
     gc.freeze()  # A full collection of what PyTorch holds would stall a request.

@@ -11,6 +11,7 @@ from eventscout.data.formats.label_studio.regions import Json
 from ls_backend.domain.tasks import Annotation
 from ls_backend.server.base import THREADS
 from ls_backend.server.refilling import Refiller
+from ls_backend.server.updating import Updater
 from ls_backend.services.models import Models
 from ls_backend.services.prelabels import answer
 from ls_backend.services.status import status_of
@@ -62,7 +63,12 @@ class Webhook(BaseModel):
 
 
 def protocol(
-    store: Store, studio: Studio, models: Models, dispatcher: Dispatcher, refiller: Refiller
+    store: Store,
+    studio: Studio,
+    models: Models,
+    dispatcher: Dispatcher,
+    refiller: Refiller,
+    updater: Updater,
 ) -> Blueprint:
     routes = Blueprint("protocol", __name__)
     predicting = threading.Semaphore(MOST_PREDICTING)
@@ -106,11 +112,14 @@ def protocol(
             return {"queued": False}
         refiller.note_change(body.project.id)
         try:
-            if body.action == "ANNOTATION_UPDATED" and (
-                project := find_project(store, body.project.id)
-            ):
-                with suppress(ValidationError):
-                    saved = SavedAnnotation.model_validate(body.annotation)
+            if body.action == "ANNOTATIONS_DELETED":
+                updater.note_save(body.project.id, None)
+            with suppress(ValidationError):
+                saved = SavedAnnotation.model_validate(body.annotation)
+                updater.note_save(body.project.id, saved.task)
+                if body.action == "ANNOTATION_UPDATED" and (
+                    project := find_project(store, body.project.id)
+                ):
                     note_save(project, saved.task, saved)
             request_round(store, body.project.id, forced=body.action == "START_TRAINING")
         except StoreError:

@@ -8,8 +8,8 @@ from ls_backend.services.models import Models
 from ls_backend.services.progress import stoppable
 from ls_backend.services.projections import project_labels, store_projections
 from ls_backend.services.quality import FEWEST_TASKS, assess_model
-from ls_backend.services.scoring import score
 from ls_backend.services.snapshot import Snapshot
+from ls_backend.services.survey import survey
 from ls_backend.store.erasing import PROJECTIONS
 from ls_backend.store.jobs import FINETUNE, jobs_of, request_round
 from ls_backend.store.projects import StoredProject
@@ -19,7 +19,12 @@ STALE_SECONDS = 600
 
 
 def follow_up(
-    project: StoredProject, models: Models, snapshot: Snapshot, progress: StageProgress
+    project: StoredProject,
+    models: Models,
+    snapshot: Snapshot,
+    progress: StageProgress,
+    *,
+    assess: bool,
 ) -> None:
     """It gives way to a waiting round, after which it starts again."""
     every = models.settings.eventscout_finetune_every
@@ -49,7 +54,8 @@ def follow_up(
 
     assessed = project.assessment
     if (
-        snapshot.annotated >= FEWEST_TASKS
+        assess
+        and snapshot.annotated >= FEWEST_TASKS
         and assessed.fact("fingerprint", None) != snapshot.fingerprint
     ):
         assess_model(project, models, snapshot, patience("assessment/*"))
@@ -60,8 +66,4 @@ def follow_up(
         else None
     )
     if served and served.pipeline.types == snapshot.schema.names:
-        scores = score(served.pipeline, snapshot, partial(yielding, "surveying"))
-        project.update(queue=scores.order)
-        # Whoever has opened one of its clusters meanwhile must act on what they saw.
-        if not index.is_under_review("clusters"):
-            index.write(scores.contents)
+        survey(project, served, snapshot, partial(yielding, "surveying"))

@@ -28,7 +28,9 @@ def judge(
     figures = asdict(evaluate(trained.cross_validated)) | {
         "annotated": snapshot.annotated,
         "encoder": snapshot.tuned_encoder,
-        "tasks": len(snapshot.documents),
+        "tasks": snapshot.size.tasks,
+        "basis": snapshot.basis,
+        "read_at": snapshot.read_at,
         "languages": snapshot.languages,
     }
     if not is_sound(project, models):

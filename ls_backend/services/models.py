@@ -18,6 +18,7 @@ from ls_backend.domain.state import ProjectState
 from ls_backend.services.projects import connected_project
 from ls_backend.settings import Settings
 from ls_backend.store.database import Store
+from ls_backend.store.index import UPDATE
 from ls_backend.store.jobs import request_round
 from ls_backend.store.projects import StoredProject, stored_projects
 from ls_backend.store.rounds import find_round
@@ -46,11 +47,16 @@ class Models:
     def __init__(self, settings: Settings, *, serving: bool = False) -> None:
         self.settings, self._serving = settings, serving
         self.lock = threading.RLock()
-        """Held while a model loads or runs: tokenizers are not safe to share between threads."""
-        self.cache = VectorFile(settings.model_dir / VECTORS, read_only=serving)
+        """Held while a model loads or pre-labels, so that requests take turns."""
+        self.cache = self._cache_in(settings.model_dir)
         self._encoders: WeakValueDictionary[object, Encoder] = WeakValueDictionary()
         self._recent: deque[Encoder] = deque(maxlen=RECENT_ENCODERS)
         self._served: dict[Path, tuple[int, Served]] = {}
+        self._updates: dict[Path, tuple[int, Pipeline]] = {}
+
+    def _cache_in(self, folder: Path) -> VectorFile:
+        cap = int(self.settings.eventscout_cache_gb * 1e9)
+        return VectorFile(folder / VECTORS, read_only=self._serving, cap=cap)
 
     @cached_property
     def parser(self) -> Parser | None:
@@ -66,11 +72,12 @@ class Models:
                 name = str(folder)
                 if folder.is_relative_to((self.settings.model_dir / "projects").resolve()):
                     # A fine-tuned encoder's vectors are kept with it, and go when it goes.
-                    cache = VectorFile(folder / VECTORS, read_only=self._serving)
+                    cache = self._cache_in(folder)
             if (found := self._encoders.get((name, arithmetic))) is None:
                 found = Encoder(name, cache, arithmetic)
                 found = self._encoders.setdefault((name, found.arithmetic), found)
                 self._encoders[name, arithmetic] = found
+                log.info("The encoder %s runs on %s, in %s", name, found.device, found.arithmetic)
             if found not in self._recent:
                 self._recent.append(found)
             return found
@@ -99,6 +106,27 @@ class Models:
             if self._served.get(project.folder, (None,))[0] != number:
                 self._served[project.folder] = number, self._last_good(project, number)
             return self._served[project.folder][1]
+
+    def updated(self, project: StoredProject) -> Served | None:
+        """The round that is serving, with its update if it has one and is not held."""
+        if (served := self.served(project)) is None or project.hold:
+            return served
+        from eventscout.storage import DESCRIPTION, load_pipeline
+
+        folder = project.index(served.number).folder / UPDATE
+        with self.lock, suppress(OSError, EventscoutError):
+            stamp = (folder / DESCRIPTION).stat().st_mtime_ns
+            if self._updates.get(project.folder, (None,))[0] != stamp:
+                self._updates[project.folder] = stamp, load_pipeline(folder, self.encoder)
+            return served._replace(pipeline=self._updates[project.folder][1])
+        return served
+
+    def keep_update(self, project: StoredProject, pipeline: "Pipeline") -> None:
+        from eventscout.storage import DESCRIPTION, save_pipeline
+
+        with self.lock:
+            save_pipeline(pipeline, folder := project.index().folder / UPDATE, home=project.folder)
+            self._updates[project.folder] = (folder / DESCRIPTION).stat().st_mtime_ns, pipeline
 
     def _last_good(self, project: StoredProject, wanted: int) -> Served:
         try:

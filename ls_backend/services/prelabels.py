@@ -64,7 +64,7 @@ def pre_label(
     project: StoredProject, models: Models, xml: str, texts: Mapping[int, str]
 ) -> dict[int, list[Json]]:
     """Results by task id. Before the first round they are empty, and that round fills them in."""
-    if (served := models.served(project)) is None:
+    if (served := models.updated(project)) is None:
         return {task: [] for task in texts}
     # A label may have been renamed since the last sync.
     records, now = Records(project.state, project.row.label_config), time.time()

@@ -11,7 +11,7 @@ from itertools import islice
 from eventscout.data.formats.label_studio.regions import Json
 from eventscout.hooks import Progress
 from ls_backend.domain.label_config.parsing import parse_config
-from ls_backend.domain.queue import UNQUEUED, WAITING, plan_scores
+from ls_backend.domain.queue import RANKED, UNQUEUED, WAITING, plan_scores
 from ls_backend.domain.reconciliation import under_present_names
 from ls_backend.domain.results import as_shown, still_valid
 from ls_backend.services.mirroring import refresh_mirror
@@ -61,6 +61,19 @@ def publish_queue(
         progress(done, len(stale))
         rewrite_prediction(studio, task, prediction, result=results[task], score=scores[task])
     return len(now) == len(stale)
+
+
+def refresh_queue(project: StoredProject, studio: Studio, models: Models) -> None:
+    """After an update: the pre-labels that have changed, from the front of the queue on."""
+    stored = stored_predictions(studio, project.studio_id)
+    front = sorted(stored, key=lambda task: stored[task].predictions[0]["score"] or 0)[:RANKED]
+    texts, xml = project.mirror.texts(front), project.row.label_config
+    results = pre_label(project, models, xml, texts)
+    for task in (task for task in front if task in texts):
+        for own in stored[task].predictions:
+            if as_shown(own["result"]) != as_shown(results[task]):
+                record_offers(project, parse_config(xml), texts, {task: results[task]})
+                rewrite_prediction(studio, task, own, result=results[task])
 
 
 def _plan(

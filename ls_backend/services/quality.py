@@ -74,7 +74,7 @@ def review_annotations(project: StoredProject, studio: Studio, snapshot: Snapsho
         "fingerprint": snapshot.annotations_fingerprint,
         "decisions": snapshot.records.state.last,
         "annotated": snapshot.annotated,
-        "tasks": len(snapshot.meanings),
+        "tasks": snapshot.size.tasks,
         "roles": roles,
         "people": people,
         "agreement": agreement_in(shared, people),

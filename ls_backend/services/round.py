@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -20,6 +21,7 @@ from ls_backend.services.scoring import Scores, sample_of, score
 from ls_backend.services.snapshot import Snapshot, snapshot_of
 from ls_backend.services.status import UP_TO_DATE
 from ls_backend.services.sync import sync
+from ls_backend.store.index import UPDATE
 from ls_backend.store.jobs import request_round
 from ls_backend.store.projects import StoredProject
 from ls_backend.store.rounds import (
@@ -35,6 +37,9 @@ from ls_backend.studio.client import Studio
 
 log = logging.getLogger(__name__)
 
+ROUND_SHARE, LONGEST_WAIT_SECONDS = 0.02, 300
+UPDATED = "Too little has changed for a round yet. Updates learn the latest annotations."
+
 
 def run_round(
     project: StoredProject,
@@ -48,9 +53,11 @@ def run_round(
     """Says in a sentence what came of it. A cancelled round still syncs and publishes."""
     working = stoppable(progress, is_cancelled)
     with project.lock:
+        began = time.time()
         snapshot = snapshot_of(
             project, models, *sync(project, studio, partial(progress, "reading"), thorough=forced)
         )
+        snapshot.whole, snapshot.read_at = project.mirror.size(), began
         if snapshot.base_encoder != models.base_encoder(project):
             project.update_tuning(for_language=snapshot.base_encoder)
         review_annotations(project, studio, snapshot)
@@ -60,9 +67,11 @@ def run_round(
                 _unread(snapshot).strip()
                 or f"No task has a text in the field {field!r} yet: import some."
             )
-        outcome = UP_TO_DATE
+        is_due = forced or _is_new(project, models, snapshot)
+        can_wait = is_due and not forced and _can_wait(project, models, snapshot)
+        outcome = UPDATED if can_wait else UP_TO_DATE
         try:
-            if forced or _is_new(project, models, snapshot):
+            if is_due and not can_wait:
                 withdraw_outdated(project, studio, snapshot)
                 trained = _train(project, models, snapshot, working)
                 judgement = judge(project, models, snapshot, trained)
@@ -76,7 +85,7 @@ def run_round(
         if not publish_queue(project, studio, models, partial(progress, "publishing")):
             request_round(project.store, project.studio_id)
     with suppress(Cancelled):
-        follow_up(project, models, snapshot, working)
+        follow_up(project, models, snapshot, working, assess=not can_wait)
     return outcome + _unread(snapshot)
 
 
@@ -84,6 +93,21 @@ def _is_new(project: StoredProject, models: Models, snapshot: Snapshot) -> bool:
     """Our own edits come back as webhooks, and must not start rounds for ever."""
     last = find_round(project, snapshot.last_round)
     return last is None or last.fingerprint != snapshot.fingerprint or not is_sound(project, models)
+
+
+def _can_wait(project: StoredProject, models: Models, snapshot: Snapshot) -> bool:
+    """Whether so few annotations have changed, and so lately, that updates will do."""
+    last = find_round(project, snapshot.last_round)
+    if last is None or last.figures.get("basis") != snapshot.basis or project.hold:
+        return False
+    since = last.figures["read_at"]
+    changed = sum(any(own.saved_at > since for own in task.annotations) for task in snapshot.tasks)
+    return (
+        0 < changed < int(ROUND_SHARE * snapshot.annotated)
+        and snapshot.annotated >= last.figures["annotated"]
+        and snapshot.read_at - since < LONGEST_WAIT_SECONDS
+        and is_sound(project, models)
+    )
 
 
 def _train(
@@ -133,6 +157,8 @@ def _record(
             withheld=judgement.withheld,
             figures=judgement.figures,
         )
+        # What an update has learnt is now in this round, or was turned down with it.
+        shutil.rmtree(project.index().folder / UPDATE, ignore_errors=True)
         add_round(project, row, scores.order, trained.pipeline.clusters)
     prune_rounds(project)
     ending = f"was not published. {judgement.withheld}" if judgement.withheld else "is published."

@@ -1,16 +1,18 @@
 """Scoring tasks with a round's model: the task order, and what the workbench shows."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 from eventscout.data.corpus import NEW_TYPE, Document, Event, Mention, text_hash
 from eventscout.features.batch import Prediction
 from eventscout.hooks import Progress
 from eventscout.pipeline import Pipeline
 from eventscout.selection import select
-from ls_backend.domain.findings import missing_in
+from ls_backend.domain.findings import Finding, missing_in
+from ls_backend.domain.meaning import Meaning
 from ls_backend.domain.tasks import Task
 from ls_backend.services.snapshot import Snapshot
 from ls_backend.store.index import Contents
@@ -41,43 +43,98 @@ def sample_of(snapshot: Snapshot, queue: Sequence[int]) -> set[int]:
     return chosen
 
 
+class Open(NamedTuple):
+    """A task that could be labelled next."""
+
+    id: int
+    text: str
+    doubts: dict[str, float]
+    shown: list[str]
+
+
+class Scored(NamedTuple):
+    """What comes of some tasks. It passes between processes as JSON."""
+
+    induced: list[Mention]
+    seen: list[Mention]
+    findings: list[Finding]
+    pool: list[Open]
+    extracted: dict[str, int]
+    """By type, in the `characters` that are not annotated."""
+    characters: int
+    tasks: int
+
+    def shortened(self, parts: int) -> "Scored":
+        """To what matters of one of so many parts."""
+        best = select(
+            [own.text for own in self.pool], [own.doubts for own in self.pool], ORDER_LENGTH
+        )
+        showing = {name: n for n, own in enumerate(self.pool) for name in own.shown}
+        return self._replace(
+            pool=[self.pool[n] for n in sorted({*best, *showing.values()})],
+            seen=self.seen[:: len(self.seen) * parts // SEEN_SAMPLE + 1],
+        )
+
+
 def score(
     pipeline: Pipeline, snapshot: Snapshot, progress: Progress, only: Collection[int] | None = None
 ) -> Scores:
     meanings = [own for own in snapshot.meanings if only is None or own.task.id in only]
-    tasks, documents = [own.task for own in meanings], snapshot.documents
-    in_pool, read = Counter[str](), 0
-    contents, pool, doubts, shown, seen = Contents(), [], [], [], list[Mention]()
-    predictions = pipeline.analyse(task.text for task in tasks)
+    return combined([score_tasks(pipeline, meanings, progress)], pipeline, snapshot)
+
+
+def score_tasks(pipeline: Pipeline, meanings: Sequence[Meaning], progress: Progress) -> Scored:
+    found = Scored([], [], [], [], extracted := Counter[str](), 0, len(meanings))
+    predictions = pipeline.analyse(own.task.text for own in meanings)
     for done, (meaning, prediction) in enumerate(zip(meanings, predictions, strict=True)):
         task, document, _ = meaning
-        progress(done, len(tasks))
-        contents.mentions += _induced(task, document, prediction)
+        progress(done, len(meanings))
+        found.induced.extend(_induced(task, document, prediction))
         if document.is_annotated:
-            contents.findings += missing_in(meaning, prediction.uncorrected)
+            found.findings.extend(missing_in(meaning, prediction.uncorrected))
         else:
-            in_pool.update(event.type for event in prediction.extracted)
-            read += len(task.text)
-            seen += (_mention(task, e) for e in prediction.events if e.type != NEW_TYPE)
+            extracted.update(event.type for event in prediction.extracted)
+            found.seen.extend(_mention(task, e) for e in prediction.events if e.type != NEW_TYPE)
         if not task.annotations:
-            pool.append(task)
-            doubts.append(prediction.uncertainty)
-            shown.append({event.type for event in prediction.events})
+            found.pool.append(
+                Open(
+                    task.id, task.text, prediction.uncertainty, [e.type for e in prediction.events]
+                )
+            )
+    return found._replace(
+        characters=sum(len(own.task.text) for own in meanings if not own.document.is_annotated)
+    )
+
+
+def combined(parts: Iterable[Scored], pipeline: Pipeline, snapshot: Snapshot) -> Scores:
+    contents, pool, seen, in_pool = Contents(), list[Open](), list[Mention](), Counter[str]()
+    read, unread = 0, snapshot.size.tasks
+    for part in parts:
+        contents.mentions += part.induced
+        contents.findings += part.findings
+        pool += part.pool
+        seen += part.seen
+        in_pool.update(part.extracted)
+        read, unread = read + part.characters, unread - part.tasks
     contents.mentions += seen[:: len(seen) // SEEN_SAMPLE + 1]
-    pool_size = sum(len(own.text) for own in documents if not own.is_annotated)
+    pool_size = snapshot.size.characters - sum(
+        len(d.text) for d in snapshot.documents if d.is_annotated
+    )
     contents.facts = {
         "clusters": [cluster.model_dump(mode="json") for cluster in pipeline.clusters],
         "types": pipeline.types,
         "silent": pipeline.triggers.calibration.silent_types,
         "in_pool": {name: found * pool_size / read for name, found in in_pool.items()},
-        "unread": len(documents) - len(tasks),
+        "unread": unread,
     }
-    done_texts = [task.text for task in tasks if task.annotations]
-    order = select([task.text for task in pool], doubts, ORDER_LENGTH, done=done_texts)
+    done = [own.task.text for own in snapshot.meanings if own.task.annotations]
+    order = select(
+        [own.text for own in pool], [own.doubts for own in pool], ORDER_LENGTH, done=done
+    )
     first = [
         index
         for name in _untried_types(snapshot)
-        for index in islice((i for i in (*order, *range(len(pool))) if name in shown[i]), 1)
+        for index in islice((i for i in (*order, *range(len(pool))) if name in pool[i].shown), 1)
     ]
     return Scores([pool[index].id for index in dict.fromkeys([*first, *order])], contents)
 

@@ -17,6 +17,7 @@ from ls_backend.services.models import Models
 from ls_backend.services.projects import about_now
 from ls_backend.services.sync import observed
 from ls_backend.store.annotations import records_of
+from ls_backend.store.mirror import Size
 from ls_backend.store.projects import StoredProject
 from ls_backend.store.rounds import last_round
 from ls_backend.studio.client import Studio
@@ -36,6 +37,14 @@ class Snapshot:
     last_round: int = 0
     """The newest round when this was read. One that is recorded later knows more."""
     is_held: bool = False
+    whole: Size | None = None
+    """The project's size, if `tasks` may hold only a sample of the pool."""
+    read_at: float = 0
+    """It has all that was saved before this."""
+
+    @cached_property
+    def size(self) -> Size:
+        return self.whole or Size(len(self.documents), sum(len(d.text) for d in self.documents))
 
     @cached_property
     def meanings(self) -> list[Meaning]:
@@ -67,10 +76,21 @@ class Snapshot:
         return hashlib.blake2b(repr(basis).encode(), digest_size=16).hexdigest()
 
     @cached_property
+    def _setup(self) -> bytes:
+        return repr(
+            (self.signature, self.schema, self.settings, self.tuned_encoder, self.is_held)
+        ).encode()
+
+    @cached_property
+    def basis(self) -> str:
+        """All but the annotations. No update can stand in for a round when it changes."""
+        rest = self.size, [own.status for own in self.records.state.decisions]
+        return hashlib.blake2b(self._setup + repr(rest).encode(), digest_size=16).hexdigest()
+
+    @cached_property
     def fingerprint(self) -> str:
         """A round is needed when it changes."""
-        basis = self.signature, self.schema, self.settings, self.tuned_encoder, self.is_held
-        digest = hashlib.blake2b(repr(basis).encode(), digest_size=16)
+        digest = hashlib.blake2b(self._setup, digest_size=16)
         for meaning in self.meanings:
             digest.update(meaning.document.to_line().encode())
         return digest.hexdigest()

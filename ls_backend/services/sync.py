@@ -45,6 +45,8 @@ from ls_backend.studio.tasks import HasDraft, open_annotation, write_annotation
 
 log = logging.getLogger(__name__)
 
+HELD_CHARACTERS = 5_000_000
+"""A process holds a sample of the pool this large. Only the survey reads all of it, in shards."""
 COMMIT_SECONDS = 5
 """A save that began this long after our write may yet have been committed before it."""
 
@@ -56,10 +58,10 @@ def sync(
     *,
     thorough: bool = False,
 ) -> tuple[list[Task], Records]:
-    """The caller holds the project's lock."""
+    """Gives the annotated tasks and a sample of the pool. The caller holds the project's lock."""
     _restore_lost_saves(project, studio)
     xml = refresh_mirror(project, studio, progress, thorough=thorough)
-    tasks = project.mirror.tasks()
+    tasks = _held(project)
     records = _add_labels(project, studio, _take_in(project, xml, tasks))
     changed, notes = _rewrite_annotations(project, studio, records, tasks)
     _remove_labels(project, studio, records.state)
@@ -68,10 +70,17 @@ def sync(
     if changed:
         _restore_lost_saves(project, studio)
         refresh_mirror(project, studio, progress)
-        tasks = project.mirror.tasks()
+        tasks = _held(project)
     drop_old_offers(project, {task.id for task in tasks if task.is_labeled})
     return tasks, _take_in(project, project.row.label_config, tasks) if changed else records_of(
         project
+    )
+
+
+def _held(project: StoredProject) -> list[Task]:
+    project.reload()
+    return project.mirror.working_set(
+        {*project.state.verdicts, *project.state.pins}, HELD_CHARACTERS
     )
 
 

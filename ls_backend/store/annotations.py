@@ -55,10 +55,15 @@ def save_starts(project: StoredProject, starts: Mapping[int, Start]) -> None:
             session.execute(insert(StartRow), part)
 
 
-def offers_of(project: StoredProject) -> dict[int, list[Offer]]:
+def offers_of(
+    project: StoredProject, only: Collection[int] | None = None
+) -> dict[int, list[Offer]]:
     """By task, oldest first."""
     query = select(*_columns(OfferRow, Offer)).filter_by(project_id=project.row.id)
-    result = defaultdict(list)
+    query, result = (
+        query if only is None else query.where(OfferRow.task.in_(only)),
+        defaultdict(list),
+    )
     with project.store.sessions() as session:
         for offer in starmap(Offer, session.execute(query.order_by(OfferRow.id))):
             result[offer.task].append(offer)

@@ -16,7 +16,7 @@ from eventscout.data.formats.label_studio.regions import Json
 from ls_backend.domain.history import forgetting, quoting_examples
 from ls_backend.domain.records import Records
 from ls_backend.store.database import erase_free_space
-from ls_backend.store.index import MentionIndex
+from ls_backend.store.index import SURVEY, UPDATE, MentionIndex
 from ls_backend.store.projects import StoredProject
 from ls_backend.store.tables import Base, ClusterRow, EditRow, OfferRow, Project, Save
 from ls_backend.store.vectors import VECTORS, VectorFile
@@ -85,6 +85,8 @@ def _erase_from_round(
     unquoted: Callable[[Json], Json],
 ) -> None:
     (index.folder / PROJECTIONS).unlink(missing_ok=True)
+    for name in (UPDATE, SURVEY):
+        shutil.rmtree(index.folder / name, ignore_errors=True)
     if (contents := index.contents()).facts:
         contents.mentions = [own for own in contents.mentions if own.document not in tasks]
         contents.findings = [own for own in contents.findings if own.task not in tasks]

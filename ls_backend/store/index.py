@@ -30,6 +30,8 @@ from eventscout.data.cluster import Cluster
 from eventscout.data.corpus import Mention
 from ls_backend.domain.findings import Finding
 
+UPDATE, SURVEY = "update", "survey"
+"""Folders beside a round's index, which can be made again."""
 REVIEW_SECONDS = 4 * 3600
 """A round is kept this long after a person opens it, so that they act on what they saw."""
 
@@ -82,15 +84,19 @@ class MentionIndex:
         scratch.unlink(missing_ok=True)
         engine = _engine(scratch)
         _metadata.create_all(engine)
-        rows = {
-            _mentions: [dict(zip(_mentions.c.keys(), m, strict=False)) for m in contents.mentions],
-            _findings: [finding._asdict() for finding in contents.findings],
-            _facts: [{"name": name, "value": json.dumps(v)} for name, v in contents.facts.items()],
+        facts = [(name, json.dumps(value)) for name, value in contents.facts.items()]
+        rows: dict[Table, Sequence[Any]] = {
+            _mentions: contents.mentions,
+            _findings: contents.findings,
+            _facts: facts,
         }
         with engine.begin() as connection:
             for table, own in rows.items():
-                if own:
-                    connection.execute(insert(table), own)
+                keys = table.c.keys()
+                for part in (own[first : first + 20_000] for first in range(0, len(own), 20_000)):
+                    connection.execute(
+                        insert(table), [dict(zip(keys, row, strict=False)) for row in part]
+                    )
         scratch.replace(self._path)
 
     def keep_for_review(self, what: str = "clusters") -> None:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from sqlalchemy import (
     URL,
@@ -26,6 +27,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.exc import DatabaseError
 
+from eventscout.data.corpus import LONGEST_TEXT
 from eventscout.data.formats.label_studio.regions import Json
 from eventscout.features.search import search_key
 from ls_backend.domain.tasks import Task
@@ -43,6 +45,11 @@ _tasks = Table(
     Column("rest", String),
 )
 _state = Table("state", _metadata, Column("value", String))
+
+
+class Size(NamedTuple):
+    tasks: int
+    characters: int
 
 
 class Mirror:
@@ -72,6 +79,33 @@ class Mirror:
 
     def tasks(self, ids: Iterable[int] | None = None) -> list[Task]:
         return self._find() if ids is None else self._find(_among(ids))
+
+    def working_set(self, besides: Iterable[int], characters: int) -> list[Task]:
+        """Those that people have touched, and of the rest a steady sample of about this size."""
+        share = min(1, characters / max(self.size().characters, 1))
+        is_drawn = _tasks.c.id * 2_654_435_761 % 2**32 < int(share * 2**32)
+        is_touched = func.instr(_tasks.c.rest, '"annotations":') > 0
+        return self._find(or_(is_drawn, is_touched, _tasks.c.text == "", _among(besides)))
+
+    def size(self) -> Size:
+        """Of the tasks that have a text which can be read."""
+        length = func.length(_tasks.c.text)
+        query = select(func.count(), func.coalesce(func.sum(length), 0)).where(
+            length.between(1, LONGEST_TEXT)
+        )
+        with self._engine.connect() as connection:
+            return Size(*connection.execute(query).one())
+
+    def ranges(self, characters: int) -> list[tuple[int, int]]:
+        """The first and the last id of each run of tasks with about so much text."""
+        before = func.sum(func.length(_tasks.c.text)).over(order_by=_tasks.c.id)
+        runs = select(_tasks.c.id, (before // characters).label("run")).subquery()
+        query = select(func.min(runs.c.id), func.max(runs.c.id)).group_by(runs.c.run)
+        with self._engine.connect() as connection:
+            return sorted((first, last) for first, last in connection.execute(query))
+
+    def between(self, first: int, last: int) -> list[Task]:
+        return self._find(_tasks.c.id.between(first, last))
 
     def texts(self, ids: Iterable[int]) -> dict[int, str]:
         query = select(_tasks.c.id, _tasks.c.text).where(_among(ids))

@@ -16,8 +16,9 @@ from eventscout.errors import EventscoutError
 from ls_backend.domain.decisions import DECISION, RollBack
 from ls_backend.domain.state import ProjectState
 from ls_backend.store.database import Store
-from ls_backend.store.index import MentionIndex
+from ls_backend.store.index import SURVEY, MentionIndex
 from ls_backend.store.mirror import Mirror
+from ls_backend.store.shards import Shards
 from ls_backend.store.tables import DecisionRow, Project
 
 _states: WeakKeyDictionary[Store, dict[Path, tuple[int, ProjectState]]] = WeakKeyDictionary()
@@ -114,6 +115,9 @@ class StoredProject:
         return MentionIndex(
             self.folder / "rounds" / str(self.serving or 0 if number is None else number)
         )
+
+    def survey(self, number: int | None = None) -> Shards:
+        return Shards(self.index(number).folder / SURVEY)
 
     def kept_rounds(self) -> list[int]:
         """Those that still have their files, newest first."""

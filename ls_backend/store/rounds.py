@@ -90,3 +90,9 @@ def prune_rounds(project: StoredProject) -> None:
                 (folder / VECTORS).unlink(missing_ok=True)
                 if folder.name not in needed:
                     shutil.rmtree(folder, ignore_errors=True)
+
+
+def learnt_until(project: StoredProject) -> float:
+    """When the newest round began to read. What came before is for it, and its gate, to judge."""
+    row = find_round(project, last_round(project))
+    return row.figures.get("read_at", 0) if row else 0

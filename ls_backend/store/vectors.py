@@ -14,6 +14,7 @@ from eventscout.hooks import cache_key
 log = logging.getLogger(__name__)
 
 VECTORS = "vectors.sqlite"
+_EVICT = "DELETE FROM entries WHERE rowid IN (SELECT rowid FROM entries ORDER BY rowid LIMIT 50)"
 
 
 def is_damage(error: BaseException | None) -> bool:
@@ -24,11 +25,13 @@ def is_damage(error: BaseException | None) -> bool:
 class VectorFile:
     """It has no write-ahead log, which would not work on a folder that machines share.
 
-    One that is `read_only`, for serving, does not wait for a writer.
+    One that is `read_only`, for serving, does not wait for a writer. Past `cap` bytes, the
+    oldest entries go. While it `is_sparing`, it leaves a quarter free, and so evicts nothing.
     """
 
-    def __init__(self, path: Path, *, read_only: bool = False) -> None:
+    def __init__(self, path: Path, *, read_only: bool = False, cap: int = 2**62) -> None:
         self._path, self._read_only, self._lock = path, read_only, threading.Lock()
+        self._cap, self.is_sparing = cap, False
         self._connection: sqlite3.Connection | None = None
 
     def get(self, key: bytes) -> bytes | None:
@@ -42,6 +45,12 @@ class VectorFile:
     def update(self, entries: Mapping[bytes, bytes]) -> None:
         if not self._read_only:
             with self._forgiving(), self._connect() as connection:
+                room = self._cap * (0.75 if self.is_sparing else 1) - sum(
+                    map(len, entries.values())
+                )
+                while _bytes_used(connection) > room:
+                    if self.is_sparing or not connection.execute(_EVICT).rowcount:
+                        return
                 rows = ((key, _checksum(value) + value) for key, value in entries.items())
                 connection.executemany("REPLACE INTO entries VALUES (?, ?)", rows)
 
@@ -75,6 +84,27 @@ class VectorFile:
                 if is_damage(error) and not self._read_only:
                     log.warning("%s is damaged, and will be rebuilt", self._path)
                     self._path.unlink(missing_ok=True)
+
+
+@contextmanager
+def sparing(cache: object) -> Iterator[None]:
+    """For one pass over a pool, which must not push out what every round reads."""
+    files = [cache] if isinstance(cache, VectorFile) else []
+    try:
+        for own in files:
+            own.is_sparing = True
+        yield
+    finally:
+        for own in files:
+            own.is_sparing = False
+
+
+def _bytes_used(connection: sqlite3.Connection) -> int:
+    pages, free, size = (
+        connection.execute(f"PRAGMA {name}").fetchone()[0]
+        for name in ("page_count", "freelist_count", "page_size")
+    )
+    return int((pages - free) * size)
 
 
 def _with_sentences(text: str) -> set[str]:

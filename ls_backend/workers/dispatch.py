@@ -10,6 +10,7 @@ from ls_backend.store.database import Store
 from ls_backend.store.projects import stored_projects
 from ls_backend.workers.child import keep_child_running
 from ls_backend.workers.on_redis import Line
+from ls_backend.workers.run import open_surveys
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +56,8 @@ class Dispatcher:
         if self._lines:
             self._give_up_silent_jobs()
         for line in self._lines:
-            if obstacle := line.offer(jobs.due_jobs(store, line.kind)):
+            shared = open_surveys(store) if line.kind == jobs.ROUND else {}
+            if obstacle := line.offer([*jobs.due_jobs(store, line.kind), *shared]):
                 self.obstacles[line.kind] = obstacle
             else:
                 self.obstacles.pop(line.kind, None)

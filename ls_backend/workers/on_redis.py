@@ -20,8 +20,9 @@ from ls_backend.store.secrets import stored_secret
 log = logging.getLogger("ls_backend.workers")
 
 PRESENCE_SECONDS = 10
-CLAIM_SECONDS = 5
-"""An entry that has left its queue, and whose job has not started after this long, is lost."""
+CLAIM_SECONDS = 2
+"""An entry that has left its queue, and whose job has not started after this long, is lost.
+It is also how often one more worker is asked to help with a survey."""
 
 
 class Line:

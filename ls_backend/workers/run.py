@@ -11,6 +11,7 @@ from ls_backend.services.progress import Cancelled, stoppable
 from ls_backend.services.projects import look_up
 from ls_backend.store import jobs
 from ls_backend.store.database import Store, StoreError
+from ls_backend.store.projects import StoredProject, find_project
 from ls_backend.store.tables import Job
 from ls_backend.studio.client import Studio, may_pass
 
@@ -24,8 +25,9 @@ class Lost(Exception):
 
 
 def run_job(store: Store, studio: Studio, models: Models, job_id: int, kind: str) -> None:
-    """Claim a job, run it, and record how it ended."""
+    """Claim a job, run it, and record how it ended. If somebody else has it, help them."""
     if (job := jobs.claim(store, job_id, kind)) is None:
+        _help(store, models, job_id)
         return
     ended = threading.Event()
 
@@ -49,6 +51,26 @@ def run_job(store: Store, studio: Studio, models: Models, job_id: int, kind: str
         jobs.finish(store, job, in_plain_words(error), failed=True, retry=True)
     finally:
         ended.set()
+
+
+def open_surveys(store: Store) -> dict[int, StoredProject]:
+    """The running jobs that have shards left, each with its project."""
+    running = (
+        job for job in jobs.all_jobs(store) if (job.kind, job.slot) == (jobs.ROUND, "running")
+    )
+    projects = {job.id: find_project(store, job.studio_id) for job in running}
+    return {job: own for job, own in projects.items() if own and own.survey().undone()}
+
+
+def _help(store: Store, models: Models, job_id: int) -> None:
+    if project := open_surveys(store).get(job_id):
+        from ls_backend.services.survey import help_with_survey
+
+        log.info("Project %d: helping with the survey", project.studio_id)
+        try:
+            help_with_survey(project, models, lambda: bool(jobs.due_jobs(store, jobs.ROUND)))
+        except (OSError, EventscoutError) as error:  # The shard is free again for its job to run.
+            log.warning("Project %d: a shard was lost: %s", project.studio_id, error)
 
 
 def _work(store: Store, studio: Studio, models: Models, job: Job) -> str:

@@ -1,19 +1,18 @@
 """The speed of pre-labelling, of serving and of rounds. Each is a ratio within one run.
 
-python -m scripts.benchmarks.speed CORPUS [--parts new-text rounds scale]
+python -m scripts.benchmarks.speed CORPUS [--parts new-text rounds updates] [--labelled 1000]
 
 A pool larger than the corpus is made of its sentences' halves, joined anew.
 """
 
-import json
 import random
-import subprocess
-import sys
+import re
 import tempfile
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from statistics import median, quantiles
 from typing import Any
@@ -21,7 +20,7 @@ from typing import Any
 import torch
 from transformers import AutoModelForTokenClassification, pipeline
 
-from eventscout.data.corpus import Document
+from eventscout.data.corpus import Document, Event
 from eventscout.features.encoder import Encoder
 from eventscout.features.table import TokenTable
 from eventscout.features.words import ENGLISH
@@ -101,7 +100,9 @@ def rounds(bench: Bench) -> None:
                 stack.call(
                     "POST", f"tasks/{task_of[document.text]}/annotations/", {"result": result}
                 )
-            stack.ask("POST", "/webhook", json={"project": {"id": project}})
+            stack.ask(
+                "POST", "/webhook", json={"action": "START_TRAINING", "project": {"id": project}}
+            )
             eventually(lambda: stack.status(project)["running"], pause=0.05)
             return time.perf_counter()
 
@@ -144,27 +145,53 @@ def rounds(bench: Bench) -> None:
     )
 
 
-def scale(bench: Bench) -> None:
-    """A project's whole first round, from an empty cache, in a process of its own."""
-    rows = []
-    for size in (POOL, 10 * POOL):
-        with tempfile.TemporaryDirectory() as folder:
-            pool = (Document(text=text) for text in made_up_pool(bench, size))
-            corpus = Path(folder, "corpus.jsonl")
-            corpus.write_text(
-                "\n".join(d.to_line() for d in (*bench.shuffled(0)[:LABELLED], *pool))
+def updates(bench: Bench) -> None:
+    """In real Label Studio: from a submit until the like task at the front of the queue has it."""
+    from ls_backend.domain.label_config.parsing import parse_config
+    from ls_backend.domain.results import span_result
+    from tests.support.needs import eventually
+    from tests.support.stack import Stack, labels_in
+
+    size, texts = bench.options.labelled, made_up_pool(bench, POOL)
+    labelled = [
+        d.model_copy(update={"text": d.text + " " * (n // len(bench.train))})
+        for n, d in zip(range(size), cycle(bench.train))
+    ]
+    with tempfile.TemporaryDirectory() as folder, Stack(Path(folder)) as stack:
+        project = stack.connected_project("speed", [*labelled, *(Document(text=t) for t in texts)])
+        config = parse_config(stack.studio.project(project)["label_config"])
+        front = iter(stack.predictions(project))
+
+        def correct(prediction: Any) -> float:
+            text = stack.call("GET", f"tasks/{prediction['task']}/")["data"]["text"]
+            word = max(re.finditer(r"\w+", text), key=lambda own: len(own[0]))
+            like = stack.call(
+                "POST", "tasks/", {"project": project, "data": {"text": "So " + text}}
             )
-            command = [sys.executable, "-m", "scripts.benchmarks.offline", str(corpus), folder]
-            seconds, peak = json.loads(subprocess.check_output(command))
-            cache = Path(folder, "vectors.sqlite").stat().st_size / (size + LABELLED)
-            rows.append([size, seconds, peak / 1e9, cache / 1e3])
-    print_table(["Pool", "Seconds", "Peak memory, GB", "Cache, KB a sentence"], rows)
+            event = Event(type=config.types[0], start=word.start() + 3, end=word.end() + 3)
+            result, began = [span_result(event, "So " + text, config)], time.perf_counter()
+            stack.call("POST", f"tasks/{like['id']}/annotations/", {"result": result})
+            path = f"predictions/{prediction['id']}/"
+            eventually(
+                lambda: labels_in(stack.call("GET", path)["result"]).get(word[0]) == event.type,
+                60,
+                0.1,
+            )
+            return time.perf_counter() - began
+
+        # Each new task starts a round, so one is running behind all but the first.
+        rows = [correct(next(front)) for _ in range(7)]
+    print_table(
+        ["Labelled", "First, s", "Median, s", "Slowest, s"],
+        [[size, rows[0], median(rows), max(rows)]],
+    )
 
 
 def main() -> None:
-    parts = {"new-text": new_text, "rounds": rounds, "scale": scale}
+    parts = {"new-text": new_text, "rounds": rounds, "updates": updates}
     parser = parser_for(__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--labelled", type=int, default=LABELLED)
     bench = start(parser)
     for name in bench.options.parts:
         parts[name](bench)

@@ -1,7 +1,8 @@
 """The main job, in real Label Studio, in Chromium, with the real encoder."""
 
 from eventscout.data.corpus import Document
-from ls_backend.demo.corpus import built_in, parse_marked
+from ls_backend.demo.corpus import built_in, fully_labelled, parse_marked
+from tests.support.needs import eventually
 from tests.support.stack import labels_in
 
 
@@ -61,3 +62,27 @@ def test_spans_are_exactly_their_words_after_emoji_and_line_breaks(stack, annota
     ]
     annotator.open_stream(stack.connected_project("offsets", [*seeds, Document(text=text)]))
     assert annotator.spans() == [("attacked", "Attack")]
+
+
+def test_a_correction_shows_on_a_like_task_before_any_round(stack, annotator):
+    texts = "Rebels attacked the town at dawn.", "Rebels attacked the village at dusk."
+    project = stack.connected_project(
+        "update", [*fully_labelled()[:160], *(Document(text=t) for t in texts)]
+    )
+    first, like = (
+        stack.task_with(project, words)["id"] for words in ("town at dawn", "village at dusk")
+    )
+    annotator.open_task(project, first)
+    annotator.relabel("attacked", "Travel")
+    annotator.save()
+    eventually(
+        lambda: (
+            labels_in(stack.task_with(project, "village at dusk")["predictions"][0]["result"])[
+                "attacked"
+            ]
+            == "Travel"
+        )
+    )
+    annotator.open_task(project, like)
+    assert ("attacked", "Travel") in annotator.spans()
+    assert stack.settle(project) == 1

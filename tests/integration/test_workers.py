@@ -1,6 +1,7 @@
 """The loop through Redis, RQ and PostgreSQL, with two workers and two projects."""
 
 import json
+import random
 import re
 import time
 
@@ -137,3 +138,28 @@ def test_a_fine_tune_runs_beside_quick_rounds_and_is_used_only_if_it_wins(cluste
     eventually(lambda: tuning()["running"])
     cluster.workbench(project, "training/finetune", do="cancel")
     eventually(lambda: "cancelled" in tuning()["last"]["outcome"])
+
+
+def test_workers_share_a_survey_and_one_that_dies_loses_nothing(cluster):
+    lines = [document.text for document in built_in()[80:]]
+    pool = [Document(text=" ".join(random.Random(n).sample(lines, 100))) for n in range(240)]
+    project = cluster.connected_project("survey", [*built_in()[:40], *pool], settle=False)
+    names = "one", "other"
+    for name in names:
+        cluster.start("worker", name, wait=False)
+    helper = eventually(
+        lambda: next(
+            (
+                name
+                for name in names
+                if f"Project {project}: helping" in (cluster.folder / f"{name}.log").read_text()
+            ),
+            None,
+        )
+    )
+    cluster.kill(helper)
+    assert cluster.settle(project) == 1
+    index = find_project(open_store(cluster.settings), project).index()
+    assert index.fact("unread", None) == 0
+    assert len(index.tasks()) >= len(pool)
+    cluster.kill(next(name for name in names if name != helper))

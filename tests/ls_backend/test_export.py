@@ -20,7 +20,7 @@ def test_a_spreadsheet_runs_no_formula():
     ]
     _, first, second = csv.reader(io.StringIO("".join(table(documents))))
     assert first == ["1", "'=1+1", "0", "4", "'=cmd", "True", '\'=cmd(),\n"x"', "", "1", ""]
-    assert second == ["2", "", "", "", "", "True", "Calm", ""]
+    assert second == ["2", "", "", "", "", "True", "Calm", "", "2", ""]
 
 
 def test_a_csv_keeps_which_types_a_task_speaks_for(tmp_path):

@@ -2,23 +2,26 @@
 
 import hashlib
 import logging
+import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-import transformers
 from safetensors.torch import load
-from torch import Tensor, nn
+from tokenizers import Tokenizer
+from torch import Tensor
 
 from eventscout.arrays import Array
 from eventscout.data.tokens import Range
 from eventscout.errors import EventscoutError
 from eventscout.features.int8 import Int8
 from eventscout.features.pieces import Window, by_length, cut, summed, token_states
+from eventscout.features.pretrained import Layers, Summary, load_pretrained
 from eventscout.hooks import Cache, Progress, cache_key
 from eventscout.settings import Arithmetic
 
@@ -37,67 +40,64 @@ _PROBES = (
 
 
 def best_device() -> torch.device:
-    if torch.cuda.is_available():
-        return torch.device("cuda")
+    if (wanted := os.environ.get("EVENTSCOUT_DEVICE", "").strip().lower()) not in (
+        "",
+        "cpu",
+        "cuda",
+        "mps",
+    ):
+        raise EventscoutError("EVENTSCOUT_DEVICE must be cpu, cuda or mps.")
+    if wanted or torch.cuda.is_available():
+        return torch.device(wanted or "cuda")
     return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
-
-
-class Layers(nn.Module):
-    """Joins the middle layer, which knows syntax, to the last, which knows meaning."""
-
-    def __init__(self, transformer: Any) -> None:
-        super().__init__()
-        self.transformer = transformer
-        depth = transformer.config.num_hidden_layers
-        self.chosen = depth // 2, depth
-
-    def forward(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
-        output = self.transformer(input_ids=ids, attention_mask=mask, output_hidden_states=True)
-        return torch.cat([output.hidden_states[n] for n in self.chosen], dim=-1)
 
 
 class Encoder:
     """A token's vector is the mean over its sub-words, kept as one byte a dimension (see `pack`).
 
-    Unless it is given, the arithmetic is float32 on an accelerator, and otherwise int8 if this
+    Unless it is given, the arithmetic is float32 on CUDA, and otherwise int8 if this
     encoder bears it. A model keeps to the arithmetic that it was trained with.
     """
 
     def __init__(
         self, name: str, cache: Cache | None = None, arithmetic: Arithmetic | None = None
     ) -> None:
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        try:
-            self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-            transformer, loading = transformers.AutoModel.from_pretrained(
-                name, dtype=torch.float32, output_loading_info=True
-            )
-        except (OSError, ValueError) as error:
-            raise EventscoutError(
-                f"Cannot load the encoder {name!r}: give the name of a Hugging Face model that "
-                "this machine can download, or a folder that holds one "
-                f"({str(error).splitlines()[0]})"
-            ) from error
-        # What a checkpoint lacks, such as a pooler, is made at random and would change its print.
-        for key, weights in transformer.named_parameters():
-            if key in loading["missing_keys"]:
-                nn.init.zeros_(weights)
-        self.name, self.cache, self.layers = name, cache, Layers(transformer).eval()
-        config = transformer.config
-        self.context_width: int = len(self.layers.chosen) * config.hidden_size
-        self._embeddings: Tensor = transformer.get_input_embeddings().weight.detach()
-        self.word_width = self._embeddings.shape[1]
-        self._longest = min(self.tokenizer.model_max_length, config.max_position_embeddings - 2)
-        self.fingerprint = self.take_fingerprint()
+        self.name, self.cache, self.device = name, cache, torch.device("cpu")
+        may_be_int8 = arithmetic == "int8" or (arithmetic is None and best_device().type != "cuda")
+        known = Summary.read(name) if may_be_int8 else None
+        about = known or Summary.of(*self._pretrained)
+        self._embeddings, self.fingerprint, self.work = (
+            about.embeddings,
+            about.fingerprint,
+            about.work,
+        )
+        self.context_width, self.word_width = about.context_width, about.embeddings.shape[1]
+        self._splitter = Tokenizer.from_str(about.tokenizer)
+        self._splitter.no_padding()
+        self._splitter.enable_truncation(about.longest)
 
         self._pieces_of: dict[str, list[int]] = {}
-        self.int8 = None
-        if arithmetic == "int8" or (arithmetic is None and best_device().type == "cpu"):
+        self.int8, self._is_faithful = None, bool(known)
+        if may_be_int8:
             self.int8 = self._quantised(required=arithmetic == "int8")
         self.arithmetic: Arithmetic = "int8" if self.int8 else "float32"
-        self.device = torch.device("cpu") if self.int8 else best_device()
-        self.layers.to(self.device)
+        if not self.int8:
+            self.device = best_device()
+            self.layers.to(self.device)
+        if self._is_faithful and not known:
+            about.write(name)
+
+    @cached_property
+    def _pretrained(self) -> tuple[Any, Layers]:
+        return load_pretrained(self.name)
+
+    @property
+    def tokenizer(self) -> Any:
+        return self._pretrained[0]
+
+    @property
+    def layers(self) -> Layers:
+        return self._pretrained[1]
 
     @property
     def is_tuned(self) -> bool:
@@ -109,24 +109,15 @@ class Encoder:
         """The same for an encoder and its fine-tuned versions, whose embeddings are frozen."""
         return hashlib.blake2b(self._embeddings[:64].numpy().tobytes(), digest_size=8).hexdigest()
 
-    @property
-    def work(self) -> int:
-        """Its multiplications for each sub-word, which are about as many as its layers' weights."""
-        return sum(own.numel() for own in self.layers.parameters()) - self._embeddings.numel()
-
     def pretrained(self, part: str) -> dict[str, Tensor]:
         """The weights that are shipped for this family of encoders, if any are."""
         path = files("eventscout").joinpath(f"resources/{part}-{self.family}.safetensors")
         return load(path.read_bytes()) if path.is_file() else {}
 
-    def take_fingerprint(self) -> str:
-        weights = torch.cat([p.detach().flatten()[:64] for p in self.layers.parameters()])
-        return hashlib.blake2b(weights.cpu().numpy().tobytes()).hexdigest()[:32]
-
     def _quantised(self, *, required: bool) -> Int8 | None:
-        short, long = (self.tokenizer(text)["input_ids"][: self._longest] for text in _PROBES)
+        short, long = (self._splitter.encode(text).ids for text in _PROBES)
         try:
-            int8 = Int8(self.layers, self.fingerprint, short)
+            int8 = Int8(lambda: self.layers, self.fingerprint, short)
             quick = torch.from_numpy(int8(long))
         except Exception as error:  # What an exporter raises depends on the architecture.
             if required:
@@ -136,13 +127,14 @@ class Encoder:
                 ) from error
             log.warning("The encoder %s runs more slowly, in float32: %.100r", self.name, error)
             return None
-        with torch.no_grad():
-            exact = self.layers(torch.tensor([long]))[0]
-        faithful = torch.cosine_similarity(quick, exact).mean() >= LEAST_FIDELITY
-        return int8 if required or faithful else None
+        if not self._is_faithful:
+            with torch.no_grad():
+                exact = self.layers(torch.tensor([long]))[0]
+            self._is_faithful = bool(torch.cosine_similarity(quick, exact).mean() >= LEAST_FIDELITY)
+        return int8 if required or self._is_faithful else None
 
     def windows(self, texts: Sequence[str], tokens: Sequence[list[Range]]) -> list[Window]:
-        return cut(self.tokenizer, self._longest, texts, tokens)
+        return cut(self._splitter, texts, tokens)
 
     def states(self, batch: Sequence[Window]) -> Tensor:
         """[the batch's tokens, context_width], in PyTorch, and with a gradient if that is on."""
@@ -152,12 +144,14 @@ class Encoder:
         """[words, word_width]: the mean input embedding of each word's sub-words."""
         if not words:
             return torch.zeros(0, self.word_width)
-        if unknown := [word for word in words if word not in self._pieces_of]:
-            found = self.tokenizer(unknown, add_special_tokens=False)["input_ids"]
-            self._pieces_of.update(zip(unknown, found, strict=True))
-        pieces = [self._pieces_of[word] for word in words]
-        if len(self._pieces_of) > WORDS_KEPT:
-            self._pieces_of.clear()
+        known = self._pieces_of = self._pieces_of if len(self._pieces_of) < WORDS_KEPT else {}
+        unknown = [word for word in words if word not in known]
+        found = self._splitter.encode_batch(unknown, add_special_tokens=False)
+        known |= {
+            word: [piece for part in (own, *own.overflowing) for piece in part.ids]
+            for word, own in zip(unknown, found, strict=True)
+        }
+        pieces = [known[word] for word in words]
         flat = torch.tensor([piece for word in pieces for piece in word], dtype=torch.long)
         starts = torch.tensor([0, *map(len, pieces[:-1])]).cumsum(0)
         return torch.nn.functional.embedding_bag(flat, self._embeddings, starts, mode="mean")

@@ -261,13 +261,14 @@ class SchemaMatcher(nn.Module):
             if entry is None:
                 continue
             if entry not in self._by_entry:
-                signs = self._by_entry[entry] = np.zeros_like(result[:, 0])
+                signs = np.zeros_like(result[:, 0])
                 for synset, weight in unit(entry.concepts).items():
                     for column, theirs in self._by_synset.get(synset, {}).items():
                         signs[0, column] += weight * theirs
                 for frame in entry.frames if self._featuriser.space.settings.frame_weight else ():
                     if frame.lower() in self._by_frame:
                         signs[1, self._by_frame[frame.lower()]] = len(entry.frames) ** -0.5
+                self._by_entry[entry] = signs
             result[:, row] = self._by_entry[entry]
         return torch.from_numpy(result)
 

@@ -1,10 +1,11 @@
 """Texts as the encoder reads them: windows of sub-words, with the sub-words of each token."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from tokenizers import Tokenizer
 from torch import Tensor
 
 from eventscout.arrays import Array
@@ -24,29 +25,21 @@ class Window(NamedTuple):
     """One, unless the window has more sub-words than the encoder can read at once."""
 
 
-def cut(
-    tokenizer: Any, longest: int, texts: Sequence[str], tokens: Sequence[list[Range]]
-) -> list[Window]:
+def cut(tokenizer: Tokenizer, texts: Sequence[str], tokens: Sequence[list[Range]]) -> list[Window]:
     result = [
         Window(n, own, []) for n, text in enumerate(texts) for own in windows(text, tokens[n])
     ]
     if not result:
         return []
     spans = [np.array(tokens[w.text][w.tokens.start : w.tokens.stop]) for w in result]
-    encoded = tokenizer(
-        [texts[w.text][own[0, 0] : own[-1, 1]] for w, own in zip(result, spans, strict=True)],
-        truncation=True,
-        max_length=longest,
-        return_overflowing_tokens=True,
-        return_offsets_mapping=True,
-        return_attention_mask=False,
-        return_token_type_ids=False,
-    )
-    columns = "overflow_to_sample_mapping", "input_ids", "offset_mapping"
-    for owner, pieces, offsets in zip(*(encoded[name] for name in columns), strict=True):
-        own, (start, end) = spans[owner] - spans[owner][0, 0], np.array(offsets).T
-        inside = (start < own[:, 1:]) & (end > own[:, :1]) & (end > start)
-        result[owner].parts.append(Part(pieces, inside))
+    passages = [texts[w.text][own[0, 0] : own[-1, 1]] for w, own in zip(result, spans, strict=True)]
+    for window, own, whole in zip(result, spans, tokenizer.encode_batch(passages), strict=True):
+        own = own - own[0, 0]
+        for part in (whole, *whole.overflowing):
+            start, end = np.array(part.offsets).T
+            window.parts.append(
+                Part(part.ids, (start < own[:, 1:]) & (end > own[:, :1]) & (end > start))
+            )
     return result
 
 

@@ -12,6 +12,7 @@ from torch.nn.functional import normalize
 from eventscout.arrays import Array
 from eventscout.features.encoder import Encoder, unpack
 from eventscout.features.lexicon import Entry
+from eventscout.features.pretrained import LAYERS
 from eventscout.features.table import TokenTable
 from eventscout.settings import Settings
 
@@ -35,7 +36,7 @@ class Space(nn.Module):
         super().__init__()
         self.settings = settings
         self.width = encoder.context_width + encoder.word_width + 2 * CONCEPT_WIDTH
-        layers = (len(encoder.layers.chosen), encoder.context_width // len(encoder.layers.chosen))
+        layers = LAYERS, encoder.context_width // LAYERS
         self.register_buffer("context_mean", torch.zeros(layers))
         self.register_buffer("context_spread", torch.ones(layers))
         self.register_buffer("lemma_mean", torch.zeros(encoder.word_width))

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +58,7 @@ def spelt_alike(lemmas: Sequence[str], terms: Sequence[str]) -> Tensor:
             holders[gram].append(column)
     result = np.zeros((len(lemmas), len(terms)), dtype=np.float32)
     for row, grams in enumerate(map(_grams, lemmas) if holders else ()):
-        if not grams.isdisjoint(holders.keys()):
+        if not holders.keys().isdisjoint(grams):
             for column, count in Counter(
                 n for gram in grams for n in holders.get(gram, ())
             ).items():
@@ -65,9 +66,10 @@ def spelt_alike(lemmas: Sequence[str], terms: Sequence[str]) -> Tensor:
     return torch.from_numpy((2 * result - 1).clip(min=0))
 
 
-def _grams(word: str) -> set[str]:
+@lru_cache(maxsize=50_000)
+def _grams(word: str) -> frozenset[str]:
     padded = f" {word}"
-    return {padded[start : start + 4] for start in range(len(padded) - 3)}
+    return frozenset(padded[start : start + 4] for start in range(len(padded) - 3))
 
 
 def name_words(name: str) -> list[str]:

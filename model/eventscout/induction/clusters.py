@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
-from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 from torch.nn.functional import normalize
 
@@ -106,6 +105,8 @@ def identify(clusters: Sequence[Cluster], known: Sequence[Cluster], first_free_i
     likeness = np.array([[_likeness(new, old) for old in known] for new in clusters])
     likeness = likeness.reshape(len(clusters), len(known))
     likeness[likeness < SAME_CLUSTER] = 0
+    from scipy.optimize import linear_sum_assignment  # `predict` should not wait for its import.
+
     pairs = zip(*linear_sum_assignment(likeness, maximize=True), strict=True)
     ids = {row: known[column].id for row, column in pairs if likeness[row, column]}
     for row, cluster in enumerate(clusters):

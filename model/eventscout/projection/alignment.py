@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from eventscout.arrays import Array
 from eventscout.data.corpus import Argument, Event, Span
@@ -117,6 +116,8 @@ def align(seed: Structure, other: Structure, settings: Expansion) -> dict[int, t
     """
     same = np.equal.outer(*([d.relation for d in own.dependents] for own in (seed, other)))
     terms = settings.same_relation * same + seed.vectors @ other.vectors.T - settings.pair_cost
+    from scipy.optimize import linear_sum_assignment  # `predict` should not wait for its import.
+
     pairs = zip(*linear_sum_assignment(terms.clip(min=0), maximize=True), strict=True)
     return {int(i): (int(j), float(terms[i, j])) for i, j in pairs if terms[i, j] > 0}
 

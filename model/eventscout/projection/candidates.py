@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from eventscout.data.corpus import NEW_TYPE, Document, Mention, Span, text_hash
-from eventscout.data.tokens import covering, tokenize
+from eventscout.data.tokens import Range, covering, tokenize
 from eventscout.features.language import language_of
 from eventscout.features.words import describe
 
@@ -33,8 +34,14 @@ class Lemmas:
                     break
 
 
+@lru_cache(maxsize=1)
+def _read(text: str, languages: tuple[str, ...]) -> tuple[list[Range], str]:
+    """A long text has many mentions."""
+    return tokenize(text), language_of(text, languages)
+
+
 def key_of(text: str, span: Span, languages: Sequence[str]) -> str:
-    tokens, language = tokenize(text), language_of(text, languages)
+    tokens, language = _read(text, tuple(languages))
     own = covering(text, tokens, span.start, span.end)
     return " ".join(describe(text[slice(*tokens[index])], language).lemma for index in own)
 

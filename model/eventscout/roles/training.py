@@ -1,7 +1,7 @@
 """Fitting the role head to the arguments that people gave."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from torch.nn.functional import softplus
 
 from eventscout.data.corpus import Document, Event, Source
 from eventscout.features.space import Vectors
+from eventscout.features.table import TokenTable
 from eventscout.hooks import Progress
 from eventscout.roles.labeller import RoleConfig, RoleLabeller, RoleName
 from eventscout.roles.windows import REACH, Window, WindowTokens, window_of
@@ -58,23 +59,9 @@ def fit_roles(
         by_type={name: sorted(map(roles.index, own)) for name, own in sorted(by_type.items())},
         longest=min(REACH, int(np.percentile(lengths, 99)) + 4),
     )
-    labeller, instances = RoleLabeller(config, vectors.space.width), []
+    labeller = RoleLabeller(config, vectors.space.width)
     labeller.network.load_state_dict(start, strict=False)
-    for text, event in (own for own in labelled if own[1].type in by_type):
-        window = window_of(table, table.rows(text, event), labeller.columns[event.type])
-        spans = set()
-        for argument in event.arguments:
-            rows = table.rows(text, argument)
-            if (
-                0 < len(rows) <= config.longest
-                and rows[0] in window.rows
-                and rows[-1] in window.rows
-            ):
-                slot = config.by_type[event.type].index(
-                    roles.index((argument.role, argument.label))
-                )
-                spans.add((rows.start - window.rows.start, slot, len(rows) - 1))
-        instances.append(Instance(window, sorted(spans)))
+    instances = instances_of(labelled, labeller, table)
     optimise(
         labeller,
         WindowTokens(vectors, [own.window for own in instances]),
@@ -83,6 +70,29 @@ def fit_roles(
         progress,
     )
     return labeller
+
+
+def instances_of(
+    labelled: Iterable[tuple[int, Event]], labeller: RoleLabeller, table: TokenTable
+) -> list[Instance]:
+    """Of the types and roles that the labeller has."""
+    config, instances = labeller.config, []
+    for text, event in labelled:
+        if event.type not in config.by_type or not (trigger := table.rows(text, event)):
+            continue
+        window, spans = window_of(table, trigger, labeller.columns[event.type]), set()
+        slots = {config.roles[role]: slot for slot, role in enumerate(config.by_type[event.type])}
+        for argument in event.arguments:
+            rows, slot = table.rows(text, argument), slots.get((argument.role, argument.label))
+            fits = (
+                0 < len(rows) <= config.longest
+                and rows[0] in window.rows
+                and rows[-1] in window.rows
+            )
+            if fits and slot is not None:
+                spans.add((rows.start - window.rows.start, slot, len(rows) - 1))
+        instances.append(Instance(window, sorted(spans)))
+    return instances
 
 
 def labelled_with_roles(documents: Sequence[Document]) -> Iterator[tuple[int, Event]]:
@@ -101,6 +111,7 @@ def optimise(
     instances: Sequence[Instance],
     settings: Settings,
     progress: Progress,
+    warm_up: int = WARM_UP_STEPS,
 ) -> None:
     """Binary cross-entropy on every span and role."""
     network = labeller.network.train()
@@ -114,7 +125,7 @@ def optimise(
     ]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.1, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / WARM_UP_STEPS, 1 - step / steps)
+        optimiser, lambda step: min((step + 1) / warm_up, 1 - step / steps)
     )
     for step, batch in zip(range(steps), _batches(instances), strict=False):
         logits = labeller.logits(tokens, [own.window for own in batch])

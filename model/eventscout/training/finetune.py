@@ -77,7 +77,7 @@ def finetune(
         tuner.run_epoch(epoch, partial(progress, "fine-tuning"))
         save_checkpoint(checkpoint, tuner.modules, tuner.optimiser, epoch + 1)
 
-    result = scratch / f"{TUNED_ENCODER}{encoder.take_fingerprint()}"
+    result = scratch / f"{TUNED_ENCODER}{encoder.layers.fingerprint()}"
     encoder.layers.transformer.save_pretrained(result)
     encoder.tokenizer.save_pretrained(result)
     return result

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from eventscout.arrays import Array
@@ -191,6 +190,8 @@ def fit_weights(
         gradient = np.append(features.T @ (slopes * (1 - inner)), slopes.sum() * (1 - ceiling))
         pull = precisions * (weights - start)
         return misfit + pull @ (weights - start) / 2, gradient + pull
+
+    from scipy.optimize import minimize  # `predict` should not wait for its import.
 
     return _weights(minimize(cost, start, jac=True, method="BFGS", tol=1e-2).x)
 

@@ -54,9 +54,10 @@ class Memory:
         vectors: Vectors,
         types: Sequence[str],
     ) -> "Memory":
-        """Every rejection, and every confirmed mention that the network still misses."""
+        """Every rejection, and every confirmed mention that the network still misses. Texts past
+        the end of `predicted` only limit how far those reach."""
         found: list[tuple[range, Correction]] = []
-        for text, (document, guesses) in enumerate(zip(documents, predicted, strict=True)):
+        for text, (document, guesses) in enumerate(zip(documents, predicted, strict=False)):
             known = {guess.key for guess in guesses}
             right = {
                 (e.start, e.end): e
@@ -78,6 +79,18 @@ class Memory:
         memory = cls([c for _, c in found], vectors.contexts([rows for rows, _ in found]).half())
         memory._limit_reach(documents, vectors)
         return memory
+
+    def followed_by(
+        self, newer: "Memory", documents: Sequence[Document], vectors: Vectors
+    ) -> "Memory":
+        """With the corrections of newer texts, whose labels also limit how far ours reach."""
+        if not self.corrections:
+            return newer
+        older = Memory([own.model_copy() for own in self.corrections], self.contexts)
+        older._limit_reach(documents, vectors)
+        return Memory(
+            [*newer.corrections, *older.corrections], torch.cat([newer.contexts, older.contexts])
+        )
 
     def recall(self, vectors: Vectors, likeness: float) -> list[tuple[int, Span, Correction]]:
         """Where a correction applies: the text, the span, and the correction of nearest context."""
@@ -110,7 +123,7 @@ class Memory:
                 ]
                 if any(contrary):
                     gap = 1 - float(cosines[contrary, column].max())
-                    correction.reach = 1 - gap * SHARE_OF_GAP
+                    correction.reach = max(correction.reach, 1 - gap * SHARE_OF_GAP)
 
     def _matches(self, vectors: Vectors) -> Iterator[tuple[list[int], list[range], Tensor]]:
         """For each run of lemmas: its corrections, its places, and the cosines between them."""
