@@ -11,6 +11,8 @@ RUN pip install torch --index-url https://download.pytorch.org/whl/cpu
 
 # PyPI's build brings its own CUDA libraries, so the host needs only a driver.
 FROM base AS torch-cuda
+# Or PyTorch would want a C compiler, for Triton.
+ENV TORCH_DISABLE_NATIVE_JIT=1
 RUN pip install torch
 
 FROM torch-${DEVICE}

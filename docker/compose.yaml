@@ -2,7 +2,6 @@
 name: eventscout
 
 x-eventscout: &eventscout
-  image: eventscout:cpu
   build: {context: .., dockerfile: docker/Dockerfile}
   init: true
   restart: unless-stopped
@@ -19,6 +18,7 @@ x-eventscout: &eventscout
     EVENTSCOUT_WORKBENCH_PASSWORD: ${EVENTSCOUT_WORKBENCH_PASSWORD:?}
     EVENTSCOUT_ENCODER: ${EVENTSCOUT_ENCODER:-}
     EVENTSCOUT_LANGUAGE: ${EVENTSCOUT_LANGUAGE:-}
+    EVENTSCOUT_CACHE_GB: ${EVENTSCOUT_CACHE_GB:-4}
     EVENTSCOUT_FINETUNE_EVERY: ${EVENTSCOUT_FINETUNE_EVERY:-0}
   depends_on:
     postgres: {condition: service_healthy}
@@ -101,7 +101,6 @@ services:
   gpu-worker:
     <<: *eventscout
     profiles: [gpu]
-    image: eventscout:cuda
     build: {context: .., dockerfile: docker/Dockerfile, args: {DEVICE: cuda}}
     command: [eventscout, worker, --queue, finetune]
     deploy:

@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 from eventscout.data.formats.read import read_opinions
+from eventscout.data.formats.source import Options
 from eventscout.data.reliability import agreement_in
 from eventscout.errors import EventscoutError
-from ls_backend.cli.options import AsJson, LabelsTag, TextField, open_project
+from ls_backend.cli.options import AsJson, Encoding, LabelsTag, Per, TextField, open_project
 from ls_backend.display import print_table, say
 from ls_backend.phrasing import count
 
@@ -33,13 +34,17 @@ def agreement(
     as_json: AsJson = False,
     text_field: TextField = None,
     labels_tag: LabelsTag = None,
+    encoding: Encoding = None,
+    text_per: Per = None,
 ) -> None:
     """Measure how far annotators agree: in all, for each type, and for each pair of them.
 
     Example: `eventscout agreement export.json`
     """
     if file and not project:
-        figures = agreement_in(read_opinions(file, text_field=text_field, labels_tag=labels_tag))
+        figures = agreement_in(
+            read_opinions(file, Options(text_field, labels_tag, encoding, text_per))
+        )
     elif project and not file:
         from ls_backend.services.quality import agreement_now
 

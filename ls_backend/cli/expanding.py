@@ -7,11 +7,12 @@ import typer
 
 from eventscout.data.corpus import Document
 from eventscout.data.formats.read import read_documents
+from eventscout.data.formats.source import Options
 from eventscout.errors import EventscoutError
 from eventscout.hooks import StageProgress
 from eventscout.projection.parser import HOW_TO_GET_PARSER, Parser, has_parser
 from eventscout.projection.settings import Expansion
-from ls_backend.cli.options import LabelsTag, TextField, open_project
+from ls_backend.cli.options import Encoding, LabelsTag, Per, TextField, open_project
 from ls_backend.display import say, stages
 from ls_backend.settings import load_settings
 
@@ -32,6 +33,8 @@ def expand(
     ] = Expansion.neighbours,
     text_field: TextField = None,
     labels_tag: LabelsTag = None,
+    encoding: Encoding = None,
+    text_per: Per = None,
 ) -> None:
     """Project labels, with their roles, to similar unlabelled mentions.
 
@@ -40,7 +43,7 @@ def expand(
     with stages() as progress:
         if seeds and pool and not project:
             labelled, unlabelled = (
-                read_documents(path, text_field=text_field, labels_tag=labels_tag)
+                read_documents(path, Options(text_field, labels_tag, encoding, text_per))
                 for path in (seeds, pool)
             )
             projected = _on_files(labelled, unlabelled, neighbours, progress)

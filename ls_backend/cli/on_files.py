@@ -11,10 +11,22 @@ import typer
 from eventscout.data.corpus import NEW_TYPE, Document
 from eventscout.data.drawing import page
 from eventscout.data.formats.read import read_documents
+from eventscout.data.formats.source import Options
 from eventscout.data.formats.writers.text import corpus_lines
 from eventscout.data.formats.writers.write import Format
 from eventscout.errors import EventscoutError
-from ls_backend.cli.options import AsJson, File, LabelsTag, Model, Out, Split, TextField, writer_for
+from ls_backend.cli.options import (
+    AsJson,
+    Encoding,
+    File,
+    LabelsTag,
+    Model,
+    Out,
+    Per,
+    Split,
+    TextField,
+    writer_for,
+)
 from ls_backend.display import print_table, say, stages, tracked
 
 commands = typer.Typer()
@@ -41,12 +53,14 @@ def predict(
     ] = "jsonl",
     text_field: TextField = None,
     labels_tag: LabelsTag = None,
+    encoding: Encoding = None,
+    text_per: Per = None,
 ) -> None:
     """Extract events with their arguments: one corpus line for each text of a file.
 
     Example: `eventscout predict my-model news.txt > predicted.jsonl`
     """
-    documents = read_documents(file, text_field=text_field, labels_tag=labels_tag)
+    documents = read_documents(file, Options(text_field, labels_tag, encoding, text_per))
     if given_triggers and not any(document.events for document in documents):
         raise EventscoutError(
             f"{file} has no event: give labelled texts, or drop --given-triggers."
@@ -82,12 +96,14 @@ def discover(
     ] = None,
     text_field: TextField = None,
     labels_tag: LabelsTag = None,
+    encoding: Encoding = None,
+    text_per: Per = None,
 ) -> None:
     """List the clusters in a file, best first.
 
     Example: `eventscout discover my-model news.txt --clusters 10`
     """
-    documents = read_documents(file, text_field=text_field, labels_tag=labels_tag)
+    documents = read_documents(file, Options(text_field, labels_tag, encoding, text_per))
     from eventscout import discovery
     from eventscout.data.cluster import Quote
     from eventscout.storage import load_pipeline
@@ -136,12 +152,14 @@ def select(
     count: Annotated[int, typer.Option(min=1, help="How many lines to choose.")],
     text_field: TextField = None,
     labels_tag: LabelsTag = None,
+    encoding: Encoding = None,
+    text_per: Per = None,
 ) -> None:
     """Choose the unlabelled lines to label next, in the label stream's order.
 
     Example: `eventscout select my-model news.txt --count 100 > next.jsonl`
     """
-    documents = read_documents(file, text_field=text_field, labels_tag=labels_tag)
+    documents = read_documents(file, Options(text_field, labels_tag, encoding, text_per))
     pool = [document for document in documents if not document.is_annotated]
     done = [document.text for document in documents if document.is_annotated]
     if done and not pool:
@@ -165,6 +183,8 @@ def evaluate(
     as_json: AsJson = False,
     text_field: TextField = None,
     labels_tag: LabelsTag = None,
+    encoding: Encoding = None,
+    text_per: Per = None,
 ) -> None:
     """Score predicted triggers and roles against gold ones. `New type` spans are not scored.
 
@@ -173,7 +193,7 @@ def evaluate(
     from eventscout.data import metrics as evaluation
 
     sides = [
-        read_documents(path, text_field=text_field, labels_tag=labels_tag)
+        read_documents(path, Options(text_field, labels_tag, encoding, text_per))
         for path in (gold, predicted)
     ]
     report = evaluation.evaluate(evaluation.pair_up(*sides))
@@ -212,9 +232,13 @@ def convert(
     split: Split = None,
     text_field: TextField = None,
     labels_tag: LabelsTag = None,
+    encoding: Encoding = None,
+    text_per: Per = None,
 ) -> None:
     """Write any file that we read as corpus lines, or in another format.
 
     Example: `eventscout convert export.json --to spacy --split 80/10/10 --out corpus`
     """
-    writer_for(to, out, split)(read_documents(file, text_field=text_field, labels_tag=labels_tag))
+    writer_for(to, out, split)(
+        read_documents(file, Options(text_field, labels_tag, encoding, text_per))
+    )

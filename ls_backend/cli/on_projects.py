@@ -10,13 +10,16 @@ import typer
 
 from eventscout.data.formats.read import read_documents
 from eventscout.data.formats.schema import read_schema
+from eventscout.data.formats.source import Options
 from eventscout.data.schema import Schema
 from eventscout.errors import EventscoutError
 from ls_backend.cli.options import (
+    Encoding,
     File,
     Labels,
     LabelsTag,
     Out,
+    Per,
     Split,
     TextField,
     open_project,
@@ -43,6 +46,8 @@ def demo(
     backend_port: Annotated[int, typer.Option(min=1, max=65535)] = DEFAULT_PORT,
     text_field: TextField = None,
     labels_tag: LabelsTag = None,
+    encoding: Encoding = None,
+    text_per: Per = None,
 ) -> None:
     """Start Label Studio and the backend on this machine, with a project ready to label.
 
@@ -54,7 +59,9 @@ def demo(
     from ls_backend.demo.run import run_demo
 
     documents = (
-        read_documents(data, text_field=text_field, labels_tag=labels_tag) if data else built_in()
+        read_documents(data, Options(text_field, labels_tag, encoding, text_per))
+        if data
+        else built_in()
     )
     folder = (folder or load_settings().model_dir / "demo").resolve()
     schema = read_schema(labels) if labels else Schema()
@@ -143,6 +150,8 @@ def connect(
 
     schema = read_schema(labels) if labels else None
     wiring = Wiring(load_settings(), project, labels_tag, roles=roles, schema=schema)
+    if unread := wiring.unread():
+        print(unread)
     broken = [link for link in wiring.links() if link.change]
     if not roles and not wiring.has_roles():
         print(f"To label roles as well, run `eventscout connect {project} --roles`.")
@@ -187,7 +196,12 @@ def undo(project: Project, name: Annotated[str, typer.Argument(help="A promoted 
 
 @commands.command("import")
 def import_file(
-    project: Project, file: File, text_field: TextField = None, labels_tag: LabelsTag = None
+    project: Project,
+    file: File,
+    text_field: TextField = None,
+    labels_tag: LabelsTag = None,
+    encoding: Encoding = None,
+    text_per: Per = None,
 ) -> None:
     """Load a file into a project. Labelled texts come in annotated, and missing labels are added.
 
@@ -196,7 +210,7 @@ def import_file(
     from ls_backend.services.importing import import_documents
     from ls_backend.studio.client import Studio
 
-    documents = read_documents(file, text_field=text_field, labels_tag=labels_tag)
+    documents = read_documents(file, Options(text_field, labels_tag, encoding, text_per))
     with stages() as progress:
         for line in import_documents(
             Studio(load_settings()), project, documents, partial(progress, "importing")

@@ -9,6 +9,7 @@ import typer
 
 from eventscout.data.corpus import Document
 from eventscout.data.formats.read import FORMATS
+from eventscout.data.formats.source import TextPer
 from eventscout.data.formats.writers.write import AS_TEXT, losses, write
 from eventscout.data.splits import parse_shares
 from eventscout.errors import EventscoutError
@@ -24,7 +25,14 @@ File = Annotated[Path, typer.Argument(help=FORMATS)]
 AsJson = Annotated[bool, typer.Option("--json", help="Write JSON instead of a table.")]
 TextField = Annotated[str | None, typer.Option(help="The field that holds the text, if unclear.")]
 LabelsTag = Annotated[
-    str | None, typer.Option(help="The Labels tag of the event types, if unclear.")
+    str | None, typer.Option(help="The tag or layer of the event types, if unclear.")
+]
+Encoding = Annotated[
+    str | None, typer.Option(help="Such as cp1252 or utf-16.", show_default="UTF-8")
+]
+Per = Annotated[
+    TextPer | None,
+    typer.Option(help="What one text is, in a plain text file.", show_default="line"),
 ]
 Labels = Annotated[
     Path | None,

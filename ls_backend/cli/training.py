@@ -8,7 +8,7 @@ import typer
 
 import eventscout
 from eventscout.settings import PresetName
-from ls_backend.cli.options import Labels, LabelsTag, TextField
+from ls_backend.cli.options import Encoding, Labels, LabelsTag, Per, TextField
 from ls_backend.display import say, stages
 
 commands = typer.Typer()
@@ -50,12 +50,20 @@ def train(
     ] = "default",
     text_field: TextField = None,
     labels_tag: LabelsTag = None,
+    encoding: Encoding = None,
+    text_per: Per = None,
 ) -> None:
     """Run a round on files.
 
     Example: `eventscout train labelled.jsonl --pool news.txt --out my-model`
     """
-    read = partial(eventscout.read, text_field=text_field, labels_tag=labels_tag)
+    read = partial(
+        eventscout.read,
+        text_field=text_field,
+        labels_tag=labels_tag,
+        encoding=encoding,
+        text_per=text_per,
+    )
     documents, more = [own for path in files for own in read(path)], read(pool) if pool else []
     with stages() as progress:
         eventscout.train(

@@ -15,9 +15,11 @@ from eventscout.data.formats.label_studio.regions import (
     Json,
     Region,
     labels_key,
+    labels_of,
     read_regions,
     region_of,
     values_in,
+    with_labels,
 )
 from eventscout.data.formats.label_studio.surfaces import as_given
 from eventscout.data.names import name_key
@@ -65,18 +67,13 @@ def _before(edit: Edit, records: Records) -> list[Json]:
     state, config, items = records.state, records.config, edit.before
     at = state.decisions[edit.decision - 1].made_at - 0.001
     for value in values_in(edit.before, config.control):
-        for name in value.get(labels_key(value)) or ():
+        for name in labels_of(value):
             if (then := state.type_named(name, at)) and then is not state.type_named(name):
+                new = with_labels(
+                    value, (then.handle if own == name else own for own in labels_of(value))
+                )
                 items = [
-                    item
-                    | {
-                        "value": value
-                        | {key: [then.handle if own == name else own for own in value[key]]}
-                    }
-                    if item.get("value") is value
-                    else item
-                    for item in items
-                    for key in [labels_key(value)]
+                    item | {"value": new} if item.get("value") is value else item for item in items
                 ]
     return items
 
@@ -135,7 +132,7 @@ def _outdated_labels(result: Sequence[Json], records: Records) -> list[tuple[str
         (region_of(item), name, own)
         for item in result
         if item.get("from_name") == config.control and isinstance(item.get("value"), dict)
-        for stored in item["value"].get(labels_key(item["value"])) or ()
+        for stored in labels_of(item["value"])
         if (own := state.type_named(name := config.labels.get(stored, stored)))
         and state.label_of(own) != name
     ]
@@ -386,9 +383,7 @@ def _essence(items: Sequence[Json], records: Records) -> list[object]:
     essence: list[object] = []
     for item, (tag, value) in zip(items, _values(items), strict=True):
         if tag == records.config.control and isinstance(value, dict):
-            names = (
-                records.config.labels.get(own, own) for own in value.get(labels_key(value)) or ()
-            )
+            names = (records.config.labels.get(own, own) for own in labels_of(value))
             types = [own.id if (own := records.state.type_named(n)) else n for n in names]
             value = value | {labels_key(value): types}
         essence.append((tag, value, _meta(item).get("text") or None, _mark([item])))
@@ -416,15 +411,12 @@ def _relabelled(
     result, old, new = [], config.stored(old) or old, new and (config.stored(new) or new)
     for item in items:
         if item.get("from_name") == config.control:
-            key, meta = (
-                labels_key(item["value"]),
-                _meta(item) | {MARK: max(decision, _mark([item]))},
-            )
+            meta = _meta(item) | {MARK: max(decision, _mark([item]))}
             if str(meta.get("text")).startswith(f"['{CLUSTER_NOTE}"):
                 del meta["text"]
-            labels = [new if label == old else label for label in item["value"][key]]
+            labels = [new if label == old else label for label in labels_of(item["value"])]
             item = item | {
-                "value": item["value"] | {key: list(dict.fromkeys(filter(None, labels)))},
+                "value": with_labels(item["value"], dict.fromkeys(filter(None, labels))),
                 "meta": meta,
             }
         if item.get("from_name") != NAMING_BOX:

@@ -8,7 +8,7 @@ from eventscout.data.formats.label_studio.arguments import (
     PRE_LABELLED_ARGUMENT,
     PRE_LABELLED_TRIGGER,
 )
-from eventscout.data.formats.label_studio.regions import Json, read_regions
+from eventscout.data.formats.label_studio.regions import Json, read_regions, with_labels
 from eventscout.data.formats.label_studio.surfaces import write_span
 from ls_backend.domain.label_config.parsing import Config
 
@@ -50,12 +50,14 @@ def span_result(event: Event, text: str, config: Config) -> Json:
 
 
 def labelled_span(span: Span, text: str, config: Config, tag: str, stored: str) -> Json:
+    kind = config.result_type if tag == config.control else config.kinds.get(tag, "labels")
     return {
-        "type": config.result_type,
+        "type": kind,
         "from_name": tag,
         "to_name": config.target,
-        "value": write_span(config.surface, text, span.start, span.end)
-        | {config.result_type: [stored]},
+        "value": with_labels(
+            write_span(config.surface, text, span.start, span.end), [stored], kind
+        ),
     }
 
 

@@ -25,6 +25,8 @@ class Annotation(BaseModel):
     draft_created_at: datetime | None = None
     lead_time: float | None = None
     parent_prediction: int | None = None
+    last_action: str | None = None
+    """In Label Studio Enterprise, a reviewer may have rejected it."""
 
     @property
     def saved_at(self) -> float:
@@ -35,7 +37,7 @@ class Annotation(BaseModel):
 
     def spans(self, text: str, config: Config, deleted: Sequence[Span] = ()) -> Spans:
         triggers = read_regions(self.result or (), text, config.control, config.labels)
-        if not config.has_roles:
+        if not (config.argument_labels or config.relations):
             return Spans(triggers, [], [])
         return read_spans(triggers, self.result or (), text, config.argument_labels, deleted)
 
@@ -59,7 +61,11 @@ class Task(BaseModel):
     @property
     def submitted(self) -> list[Annotation]:
         """A skip is stored as an annotation that still holds the pre-labels."""
-        return [annotation for annotation in self.annotations if not annotation.was_cancelled]
+        return [
+            own
+            for own in self.annotations
+            if not own.was_cancelled and own.last_action != "rejected"
+        ]
 
     @property
     def is_readable(self) -> bool:

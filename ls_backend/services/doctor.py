@@ -18,6 +18,8 @@ def examine(settings: Settings, project: int) -> Iterator[Check]:
             True,
             f"Label Studio at {wiring.studio.url} accepts the token, and has “{about['title']}”",
         )
+        if unread := wiring.unread():
+            yield True, unread
         for link in (links := wiring.links()):
             fix = f": run `eventscout connect {project}`. It will: {link.change}"
             yield not link.change, link.purpose + (fix.partition(":\n")[0] if link.change else "")
@@ -34,6 +36,8 @@ def examine(settings: Settings, project: int) -> Iterator[Check]:
             )
         if status["round"] or not any(link.change for link in links):
             yield _rounds(status)
+        if status["device"]:
+            yield True, f"Rounds run the encoder on {status['device']}"
     except EventscoutError as error:
         yield False, str(error)
 

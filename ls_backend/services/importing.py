@@ -37,7 +37,7 @@ def import_documents(
     late = [(d, t) for d, t in pairs if t and d.is_annotated and not t["total_annotations"]]
     for start in range(0, len(fresh), TASKS_PER_IMPORT):
         progress(start, len(fresh) + len(late))
-        studio.call("POST", f"projects/{project}/import", fresh[start : start + TASKS_PER_IMPORT])
+        studio.import_tasks(project, fresh[start : start + TASKS_PER_IMPORT])
     for done, (document, there) in enumerate(late, len(fresh)):
         progress(done, len(fresh) + len(late))
         _annotate(studio, there, task_for(document, config, types))

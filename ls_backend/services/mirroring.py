@@ -62,6 +62,7 @@ def refresh_mirror(
             about["task_number"], about_now(project, studio)["task_number"]
         ):
             erase_texts(project, mirror.texts(ours - theirs), deleted=True)
+            copy(ANNOTATED)  # Removing duplicates moves their annotations, and no date.
         if theirs - ours:  # A long import can commit them after we have read.
             copy(where("id", "greater", min(theirs - ours) - 1))
     mirror.bookmark = bookmark

@@ -136,7 +136,7 @@ def _record(
     scores: Scores,
 ) -> str:
     """Files first and the store last, so that nobody meets half of a round."""
-    number = snapshot.last_round + 1
+    number, encoder = snapshot.last_round + 1, trained.pipeline.encoder
     if last_round(project) >= number:
         return "The round gave way to a newer one."
     index = project.index(number)
@@ -155,7 +155,8 @@ def _record(
             fingerprint=snapshot.fingerprint,
             schema=snapshot.signature,
             withheld=judgement.withheld,
-            figures=judgement.figures,
+            figures=judgement.figures
+            | {"device": f"{encoder.device.type}, in {encoder.arithmetic}"},
         )
         # What an update has learnt is now in this round, or was turned down with it.
         shutil.rmtree(project.index().folder / UPDATE, ignore_errors=True)

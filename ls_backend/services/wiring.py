@@ -22,6 +22,7 @@ from ls_backend.domain.label_config.edits import (
 )
 from ls_backend.domain.label_config.parsing import parse_config
 from ls_backend.domain.label_config.schema import with_schema
+from ls_backend.domain.label_config.unread import unread_controls
 from ls_backend.settings import Settings
 from ls_backend.store.secrets import backend_credentials
 from ls_backend.studio.client import Studio, StudioError
@@ -31,6 +32,7 @@ PROJECT_SETTINGS = (
     ("sampling", "Uncertainty sampling", "The most useful task comes next"),
     ("show_collab_predictions", True, "Annotators see pre-labels"),
     ("evaluate_predictions_automatically", False, "Listing tasks does not pre-label them all"),
+    ("min_annotations_to_start_training", 0, "A submit does not force a whole round"),
 )
 
 
@@ -77,6 +79,12 @@ class Wiring:
             self._instructions(project),
             *plain,
         ]
+
+    def unread(self) -> str:
+        """A sentence on the controls that are not read. It raises if they hold the types."""
+        xml = with_new_type(self.studio.project(self.project)["label_config"], self.labels_tag)
+        names = unread_controls(xml)
+        return f"Not read, and left as it is: {', '.join(names)}." if names else ""
 
     def has_roles(self) -> bool:
         xml = self.studio.project(self.project)["label_config"]

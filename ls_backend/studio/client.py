@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from email.utils import parsedate_to_datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import httpx
@@ -19,6 +19,7 @@ from ls_backend.settings import Settings
 from ls_backend.studio.texts import Texts
 
 PAGE = 500
+MOST_WAITS, LONGEST_WAIT_SECONDS = 3, 60
 
 
 class StudioError(EventscoutError):
@@ -30,7 +31,7 @@ class StudioError(EventscoutError):
 def may_pass(error: Exception) -> bool:
     """Whether trying again may help. It does not where the user must mend something."""
     if isinstance(error, StudioError):
-        return (error.status or 500) >= 500
+        return (error.status or 500) >= 500 or error.status == 429
     return not isinstance(error, EventscoutError)
 
 
@@ -70,9 +71,17 @@ class Studio:
         """The SDK signs the request, with either kind of token. Its typed models are not used:
         they rewrite results, which must go back exactly as they came."""
         with self._errors(f"{method} /api/{path}"):
-            response = self.http.request(
-                method, f"{self.url}/api/{path}", json=body, params=query, headers=self.headers()
+            send = partial(
+                self.http.request, method, f"{self.url}/api/{path}", json=body, params=query
             )
+            if (response := send(headers=self.headers())).status_code == 401:
+                vars(self).pop("_signer", None)  # Its access token may have expired on the way.
+                response = send(headers=self.headers())
+            for _ in range(MOST_WAITS):
+                if response.status_code == 429:
+                    wait = response.headers.get("retry-after", "")
+                    time.sleep(min(int(wait), LONGEST_WAIT_SECONDS) if wait.isdecimal() else 5)
+                    response = send(headers=self.headers())
             if "date" in response.headers:
                 self._last_answer = parsedate_to_datetime(response.headers["date"]).timestamp()
             if not response.is_success:
@@ -115,6 +124,19 @@ class Studio:
     def people(self) -> dict[int, str]:
         users = self.call("GET", "users/")
         return {u["id"]: f"{u['first_name']} {u['last_name']}".strip() or u["email"] for u in users}
+
+    def import_tasks(self, project: int, tasks: Sequence[Json]) -> None:
+        """Label Studio Enterprise imports in the background, so we wait for the outcome."""
+        number = self.call("POST", f"projects/{project}/import", tasks).get("import")
+        for _ in range(3600) if number else ():
+            about = self.call("GET", f"projects/{project}/imports/{number}/")
+            if about["status"] == "completed":
+                return
+            if about["status"] == "failed":
+                raise StudioError(f"Label Studio could not import the tasks: {about['error']}", 400)
+            time.sleep(1)
+        if number:
+            raise StudioError("Label Studio has not finished the import in an hour.", 400)
 
     def update_project(self, project: int, **fields: Any) -> None:
         self.call("PATCH", f"projects/{project}/", fields)

@@ -12,7 +12,7 @@ from ls_backend.studio.texts import Unfetched
 
 INCLUDE = (
     "id,data,meta,updated_at,is_labeled,annotations,result,was_cancelled,ground_truth,completed_by,"
-    "created_at,lead_time,parent_prediction,draft_created_at"
+    "created_at,lead_time,parent_prediction,draft_created_at,last_action"
 )
 ANNOTATED = where("total_annotations", "greater", 0)
 IDS_AT_ONCE = 200

@@ -51,8 +51,10 @@ class Texts:
 
     def _fetch(self, address: str) -> str:
         deadline = time.monotonic() + FETCH_SECONDS
+        if address.startswith("upload/"):  # As Label Studio stores an upload that is in the cloud.
+            address = f"storage-data/uploaded/?{httpx.QueryParams(filepath=address)}"
         try:
-            url = httpx.URL(self._settings.label_studio_url).join(address)
+            url = httpx.URL(self._settings.label_studio_url + "/").join(address)
             for _ in range(1 + MOST_REDIRECTS):
                 url, client, headers = self._route(url)
                 with client.stream("GET", url, headers=headers, timeout=FETCH_SECONDS) as response:

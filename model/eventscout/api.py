@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from eventscout.data.corpus import Document, types_in
 from eventscout.data.formats.read import read_documents
 from eventscout.data.formats.schema import read_schema
+from eventscout.data.formats.source import Options, TextPer
 from eventscout.data.metrics import FEWEST_HELD_OUT, evaluate
 from eventscout.data.schema import Schema
 from eventscout.errors import EventscoutError
@@ -60,10 +61,15 @@ def load(folder: File) -> Extractor:
 
 
 def read(
-    file: File, *, text_field: str | None = None, labels_tag: str | None = None
+    file: File,
+    *,
+    text_field: str | None = None,
+    labels_tag: str | None = None,
+    encoding: str | None = None,
+    text_per: TextPer | None = None,
 ) -> list[Document]:
     """The texts of a file in any format that `eventscout convert` takes, with their labels."""
-    return read_documents(Path(file), text_field=text_field, labels_tag=labels_tag)
+    return read_documents(Path(file), Options(text_field, labels_tag, encoding, text_per))
 
 
 def train(

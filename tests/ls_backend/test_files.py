@@ -4,6 +4,7 @@ import json
 import pytest
 
 from eventscout.data.formats.read import read_documents
+from eventscout.data.formats.source import Options
 from eventscout.errors import EventscoutError
 
 LINE = '{"id": "a", "text": "💥 attacked", "events": [{"type": "Attack", "start": 2, "end": 10}]}\n'
@@ -11,7 +12,7 @@ LINE = '{"id": "a", "text": "💥 attacked", "events": [{"type": "Attack", "star
 
 def read(tmp_path, name, content, **options):
     (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_documents(tmp_path / name, **options)
+    return read_documents(tmp_path / name, Options(**options))
 
 
 def task(*annotations, **data):

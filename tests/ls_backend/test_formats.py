@@ -12,6 +12,7 @@ from eventscout.data.corpus import Document, Event
 from eventscout.data.formats.label_studio.hypertext import BREAK
 from eventscout.data.formats.label_studio.surfaces import plain_text, read_span, write_span
 from eventscout.data.formats.read import read_documents
+from eventscout.data.formats.source import Options
 from eventscout.data.formats.writers.write import AS_TEXT
 from eventscout.data.tokens import is_word, tokenize
 from eventscout.errors import EventscoutError
@@ -34,7 +35,7 @@ def read(tmp_path):
         (tmp_path / name).write_bytes(content.encode())
         return [
             (d.text, d.events and [(d.text[e.start : e.end], e.type) for e in d.events])
-            for d in read_documents(tmp_path / name, **options)
+            for d in read_documents(tmp_path / name, Options(**options))
         ]
 
     return gist
@@ -134,7 +135,7 @@ def test_predictions_and_disputes_are_never_imported_as_annotations():
             as_csv(FLAT).replace("Calm.,Nothing to report today,", "a,b,[{"),
             "line 4: 'label'",
         ),
-        ("a.tsv", "News\t\nid\ttext\n1\tOne two\n", "line 2: this row names the columns"),
+        ("a.tsv", "News\t2024\nid\ttext\n1\tOne two\n", "line 2: this row names the columns"),
         ("a.conll", "War O\nbroke\n", "line 2: expected a token"),
         (
             "a.json",

@@ -10,7 +10,7 @@ from eventscout.data.corpus import NEW_TYPE
 from eventscout.data.formats.label_studio.regions import CONTROLS, NAMING_BOX
 from eventscout.data.names import LONGEST_NAME
 from ls_backend.domain.label_config.colours import unused_colour
-from ls_backend.domain.label_config.parsing import SURFACES, parse_config, trigger_tag
+from ls_backend.domain.label_config.parsing import SURFACES, parse_config, span_tags, trigger_tag
 from ls_backend.domain.label_config.tags import Tag, parse_tags
 
 LINK, LINK_WORDS = "eventscout_link", "Review proposed types in the Eventscout workbench"
@@ -30,7 +30,7 @@ def with_new_type(xml: str, control: str | None = None) -> str:
     """The config with the `New type` label, and the box in which annotators name such a span."""
     root = parse_tags(xml)
     shown = [tag for tag in root.find(*SURFACES) if tag.attributes.get("value", "").startswith("$")]
-    if not root.find(*CONTROLS) and len(shown) == 1:
+    if not span_tags(root) and len(shown) == 1:
         control_kind = SURFACES[shown[0].kind]
         labels = f'<{control_kind} name="eventscout_trigger" toName={quoteattr(shown[0].name)}/>'
         xml = _insert(xml, shown[0].start, labels + _line_break(xml, shown[0]))
@@ -42,11 +42,11 @@ def with_new_type(xml: str, control: str | None = None) -> str:
         return xml
     text = next(tag for tag in root.find(*SURFACES) if tag.name == config.target)
     shown_for = (
-        f"whenTagName={quoteattr(config.control)} "
+        f" whenTagName={quoteattr(config.control)} "
         f"whenLabelValue={quoteattr(config.stored(NEW_TYPE) or NEW_TYPE)}"
-    )
+    ) * (config.result_type != "taxonomy")  # Its regions have no label to compare.
     lines = [
-        f'<View visibleWhen="region-selected" {shown_for}>',
+        f'<View visibleWhen="region-selected"{shown_for}>',
         '  <Header value="Should this be a type? Name it, and similar mentions follow." size="5"/>',
         f'  <TextArea name="{NAMING_BOX}" toName={quoteattr(config.target)} perRegion="true"',
         '    maxSubmissions="1" editable="true" rows="1" placeholder="A name (optional)"/>',
@@ -77,9 +77,10 @@ def _with_role_tag(xml: str, labels: str) -> str:
     root = parse_tags(xml)
     triggers, taken = trigger_tag(root), any(tag.name == "argument" for tag in root.find())
     name, line = "eventscout_argument" if taken else "argument", _line_break(xml, triggers)
-    opening = f'<{triggers.kind} name="{name}" toName={quoteattr(parse_config(xml).target)}>'
+    kind = triggers.kind if triggers.kind in CONTROLS else SURFACES[parse_config(xml).surface]
+    opening = f'<{kind} name="{name}" toName={quoteattr(parse_config(xml).target)}>'
     labels = labels.replace("\n  ", line)
-    return _insert(xml, triggers.end, f"{line}{opening}{labels}</{triggers.kind}>")
+    return _insert(xml, triggers.end, f"{line}{opening}{labels}</{kind}>")
 
 
 def with_workbench_link(xml: str, url: str) -> str:
@@ -141,7 +142,9 @@ def with_attributes(xml: str, control: str, name: str, attributes: Mapping[str, 
 def label_in(xml: str, control: str, name: str) -> Tag | None:
     """An empty `control` is <Relations>."""
     root = parse_tags(xml)
-    labels = trigger_tag(root, control).find("Label") if control else root.find("Relation")
+    labels = (
+        trigger_tag(root, control).find("Label", "Choice") if control else root.find("Relation")
+    )
     return next((own for own in labels if own.attributes.get("value") == name), None)
 
 
@@ -162,6 +165,11 @@ def add_label(xml: str, control: str, name: str, colour: str | None = None) -> s
     root, source = parse_tags(xml), xml.encode()
     tag = trigger_tag(root, control) if control else root.find("Relations")[0]
     label = f'<Label value={quoteattr(name)} background="{colour or unused_colour(root, tag)}"/>'
+    label = (
+        label.replace("<Label", "<Choice", 1).replace('" background="', '" color="')
+        if tag.kind == "Taxonomy"
+        else label
+    )
     label = label if control else f"<Relation value={quoteattr(name)}/>"
     if tag.children:
         return _insert(xml, tag.children[-1].end, _line_break(xml, tag.children[-1]) + label)

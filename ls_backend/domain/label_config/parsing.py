@@ -2,12 +2,13 @@
 
 import dataclasses
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 from eventscout.data.corpus import LONGEST_TEXT, NEW_TYPE
-from eventscout.data.formats.label_studio.regions import CONTROLS, ROLE_TAG, TRIGGER_TAG
+from eventscout.data.formats.label_studio.regions import CONTROLS, ROLE_TAG, STEP, TRIGGER_TAG
 from eventscout.data.formats.label_studio.surfaces import plain_text
 from eventscout.data.names import name_key
 from eventscout.errors import EventscoutError
@@ -27,7 +28,7 @@ class Config:
     labels: dict[str, str]
     """Each label's name, by what results store for it: its alias, if it has one."""
     argument_labels: dict[str, dict[str, str]] = dataclasses.field(default_factory=dict)
-    """The same for each <Labels> tag that marks arguments, by the tag's name."""
+    """The same for each other <Labels> tag, whose linked spans are arguments, by the tag's name."""
     relations: tuple[str, ...] = ()
     """The roles that a link between two spans can have."""
     surface: str = "Text"
@@ -37,6 +38,8 @@ class Config:
     result_type: str = "labels"
     attributes: dict[str, dict[str, str]] = dataclasses.field(default_factory=dict)
     """Those of each trigger label, by its name."""
+    kinds: dict[str, str] = dataclasses.field(default_factory=dict)
+    """The type of each <Labels> tag's results."""
 
     @property
     def by_url(self) -> bool:
@@ -48,7 +51,7 @@ class Config:
 
     @property
     def has_roles(self) -> bool:
-        return bool(self.argument_labels or self.relations)
+        return bool(self.role_labels or self.relations)
 
     @property
     def types(self) -> list[str]:
@@ -126,10 +129,8 @@ def parse_config(xml: str, control: str | None = None) -> Config:
     )
     arguments = {
         other.name: _labels_in(other)
-        for other in root.find(tag.kind)
-        if other is not tag
-        and other.attributes.get("toName") == target.name
-        and (relations or ROLE_TAG.search(other.name))
+        for other in root.find(*CONTROLS)
+        if other is not tag and other.attributes.get("toName") == target.name
     }
     return Config(
         tag.name,
@@ -141,18 +142,42 @@ def parse_config(xml: str, control: str | None = None) -> Config:
         target.kind,
         {name.lower(): own for name, own in target.attributes.items()},
         tag.kind.lower(),
-        {label.attributes.get("value", ""): label.attributes for label in tag.find("Label")},
+        {
+            label.attributes.get("value", ""): label.attributes
+            for label in tag.find("Label", "Choice")
+        },
+        {other.name: other.kind.lower() for other in root.find(*CONTROLS)},
     )
 
 
+def span_tags(root: Tag) -> list[Tag]:
+    """The tags with which spans are drawn."""
+    tags = root.find(*CONTROLS, "Taxonomy")
+    return [
+        t for t in tags if t.kind in CONTROLS or t.attributes.get("labeling", "").lower() == "true"
+    ]
+
+
+def _leaves(tag: Tag, path: str = "") -> Iterator[tuple[str, str]]:
+    for child in (own for own in tag.children if "value" in own.attributes):
+        stored = path + (child.attributes.get("alias") or child.attributes["value"])
+        yield from (
+            _leaves(child, stored + STEP)
+            if child.children
+            else [(stored, child.attributes["value"])]
+        )
+
+
 def _labels_in(tag: Tag) -> dict[str, str]:
+    if tag.kind == "Taxonomy":
+        return dict(_leaves(tag))
     names = [label.attributes for label in tag.find("Label") if "value" in label.attributes]
     return {label.get("alias") or label["value"]: label["value"] for label in names}
 
 
 def trigger_tag(root: Tag, control: str | None = None) -> Tag:
     """The <Labels> tag that is asked for, or holds `New type`, or is the only one that could be."""
-    tags = root.find(*CONTROLS)
+    tags = span_tags(root)
     if not tags:
         others = sorted({f"<{t.kind}>" for t in root.find() if "toName" in t.attributes})
         found = f", only {', '.join(others)}" if others else ""

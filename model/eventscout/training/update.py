@@ -14,10 +14,12 @@ from torch import Tensor
 
 from eventscout.data.corpus import Document
 from eventscout.features.batch import Batch
+from eventscout.features.space import Vectors
 from eventscout.pipeline import Pipeline
 from eventscout.roles import training as roles
 from eventscout.roles.labeller import RoleLabeller
 from eventscout.roles.windows import WindowTokens
+from eventscout.settings import Settings
 from eventscout.triggers.memory import Memory
 from eventscout.triggers.network import Tokens
 from eventscout.triggers.optimise import descend, shuffled
@@ -25,8 +27,8 @@ from eventscout.triggers.ssvqvae import SSVQVAE
 from eventscout.triggers.targets import Targets, targets_in
 
 MOST_CHARACTERS, REHEARSED_CHARACTERS = 40_000, 40_000
-STEPS, BATCH_SIZE, RATE = 12, 256, 0.02
-PRECISION = 1.0
+STEPS, BATCH_SIZE, RATE = 12, 256, 0.01
+PRECISION = 4.0
 """Of the Gaussian prior that holds the seen codes near the round's."""
 ROLE_STEPS, ROLE_RATE = 20, 0.0005
 NEWEST, NEWEST_SHARE = 5, 0.1
@@ -50,7 +52,9 @@ def update(
         labeller = labeller and _moved_roles(labeller, documents, new, vectors, pipeline.settings)
     batch = Batch(vectors, for_annotators=True)
     detector.decode(batch, detector.score(tokens))
-    newer = Memory.of(documents, [own.events for own in batch.predictions[:new]], vectors, detector.types)
+    newer = Memory.of(
+        documents, [own.events for own in batch.predictions[:new]], vectors, detector.types
+    )
     detector.memory = old.memory.followed_by(newer, documents, vectors)
     return replace(pipeline, triggers=detector, roles=labeller)
 

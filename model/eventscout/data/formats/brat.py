@@ -1,4 +1,4 @@
-"""brat standoff: each text in a .txt file, and its annotations in an .ann file beside it."""
+"""brat standoff: each text in a .txt file, and annotations beside it in .ann, or .a1 and .a2."""
 
 import logging
 import re
@@ -9,11 +9,12 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from eventscout.data.corpus import Document, Event
-from eventscout.data.formats.source import Record, lines_of, read_text, with_plain_breaks
+from eventscout.data.formats.source import Options, Record, lines_of, read_text, with_plain_breaks
 from eventscout.errors import EventscoutError, problem_in
 
 log = logging.getLogger(__name__)
 
+ENDINGS = ".ann", ".a1", ".a2"
 INDEX = "eventscout.json"
 """In a folder that we wrote: the real names, and what else brat cannot hold."""
 _SPAN = re.compile(r"(T\S*)\s+(\S+) (\d+ \d+(?:;\d+ \d+)*)(?:\s+(.*))?")
@@ -22,30 +23,40 @@ _OTHER = re.compile(r"[RAMN#*]\S*\s")
 """Relations, attributes, normalisations and notes, which say nothing of triggers."""
 
 
-def read_brat(path: Path) -> list[Document]:
+def read_brat(path: Path, options: Options) -> list[Document]:
     """One file, or a folder of them. Where no file has an event line, every span is a trigger."""
     texts = sorted(path.rglob("*.txt")) if path.is_dir() else [path.with_suffix(".txt")]
     if path.is_dir():
-        if orphans := sorted({own.with_suffix(".txt") for own in path.rglob("*.ann")} - set(texts)):
+        marked = {own.with_suffix(".txt") for ending in ENDINGS for own in path.rglob(f"*{ending}")}
+        if orphans := sorted(marked - set(texts)):
             raise EventscoutError(f"{orphans[0]} is missing: brat keeps the text there.")
-        if not texts:
-            raise EventscoutError(f"{path} is a folder with no brat files (.txt and .ann) in it.")
-    marks = {
-        t: list(lines_of(own))
-        for t in texts
-        if (own := t.with_suffix(".ann")).exists() or own == path
-    }
-    has_events = any(line.content.startswith("E") for lines in marks.values() for line in lines)
+    marks = {}
+    for text in texts:
+        # BioNLP's .a1 has only the entities that are given, and so does not make a text labelled.
+        files = [own for own in map(text.with_suffix, ENDINGS) if own.exists() or own == path]
+        files = files[:1] if files and files[0].suffix == ".ann" else files
+        if any(own.suffix != ".a1" for own in files):
+            marks[text] = [line for own in files for line in lines_of(own, options.encoding)]
+    lines = [line.content for own in marks.values() for line in own]
+    has_events = any(line.startswith("E") for line in lines) or any(
+        own.with_suffix(".a2").exists() for own in texts
+    )
+    if unread := sum(line[0] in "RAM" for line in lines):
+        log.warning(
+            "%s: %d relations and attributes, such as negation, are not read.", path, unread
+        )
+    roles = {own.rpartition(":")[0] for line in lines if line[0] == "E" for own in line.split()[2:]}
     root = path if path.is_dir() else path.parent
     indexes = {own: _index_in(own) for own in {text.parent for text in texts}}
     order = {stem: n for index in indexes.values() for n, stem in enumerate(index.texts)}
     return [
         _document(
             own.relative_to(root).with_suffix("").as_posix(),
-            read_text(own),
+            read_text(own, options.encoding),
             marks.get(own),
             has_events,
             indexes[own.parent],
+            roles,
         )
         for own in sorted(texts, key=lambda own: (own.parent, order.get(own.stem, len(order))))
     ]
@@ -73,7 +84,12 @@ def _index_in(folder: Path) -> _Index:
 
 
 def _document(
-    name: str, content: str, lines: list[Record] | None, has_events: bool, index: _Index
+    name: str,
+    content: str,
+    lines: list[Record] | None,
+    has_events: bool,
+    index: _Index,
+    all_roles: set[str],
 ) -> Document:
     spans, events, entry = {}, {}, index.texts.get(name.rpartition("/")[2])
     for place, _, line in lines or ():
@@ -127,7 +143,7 @@ def _document(
                 "type": index.names.get(kind, kind),
                 "arguments": [
                     {
-                        "role": index.names.get(role) or _role(role, [own for own, _ in roles]),
+                        "role": index.names.get(role) or _role(role, all_roles),
                         **locate(key, place),
                         "label": index.names.get(spans[key][1]) if key in spans else None,
                     }
@@ -154,7 +170,8 @@ def _document(
     return Document(text=text, events=None if lines is None else found, **rest)
 
 
-def _role(name: str, together: list[str]) -> str:
+def _role(name: str, together: set[str]) -> str:
     """brat numbers a role that repeats, as in Theme and Theme2. Arg1 is a role of its own."""
     bare = name.rstrip("0123456789")
-    return bare if bare in together else name
+    is_series = bare.lower() in ("", "arg") or together & {f"{bare}0", f"{bare}1"}
+    return name if is_series and bare not in together else bare

@@ -1,38 +1,70 @@
-"""Reading a file of any format that we know, by its name's ending."""
+"""Reading a file of any format that we know: by its content where that tells, or by its ending."""
 
 import json
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
-
-from pydantic import ValidationError
+from typing import Any, NamedTuple
 
 from eventscout.data.agreement import Opinion
 from eventscout.data.corpus import Document
-from eventscout.data.formats.brat import read_brat
-from eventscout.data.formats.conll import read_conll
-from eventscout.data.formats.fields import text_field_of
-from eventscout.data.formats.label_studio.export import is_task, read_tasks
-from eventscout.data.formats.label_studio.flat_export import is_flat_export, read_flat
-from eventscout.data.formats.maven import is_article, read_article
-from eventscout.data.formats.source import Options, Record, lines_of, read_text
-from eventscout.data.formats.tables import read_table
+from eventscout.data.formats.brat import ENDINGS, INDEX, read_brat
+from eventscout.data.formats.conll import is_conll, read_conll
+from eventscout.data.formats.plain import read_plain
+from eventscout.data.formats.records import read_records
+from eventscout.data.formats.source import (
+    Options,
+    Record,
+    ending_of,
+    lines_of,
+    read_text,
+    with_plain_breaks,
+)
+from eventscout.data.formats.tables import is_table, read_table
+from eventscout.data.formats.webanno import SIGNATURE, read_webanno
 from eventscout.data.names import name_key
-from eventscout.errors import EventscoutError, problem_in
+from eventscout.errors import EventscoutError
 
 log = logging.getLogger(__name__)
 
-FORMATS = ".jsonl, .json, .csv, .tsv, .conll, .txt or .ann (brat; or a folder of those)"
+FORMATS = ".jsonl, .json, .csv, .tsv, .xlsx, .conll, .txt, .ann or .a2; or a folder of those"
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
+_TEXTUAL = "", ".txt", ".tsv", ".csv"
+"""Endings that are given to all sorts of files."""
 
 
-def read_documents(
-    path: Path, *, text_field: str | None = None, labels_tag: str | None = None
-) -> list[Document]:
+class Format(NamedTuple):
+    endings: tuple[str, ...]
+    is_in: Callable[[str], object]
+    """Whether the start of a file with one of the `_TEXTUAL` endings is in this format."""
+    read: Callable[[Path, Options], list[Document]]
+
+
+def _read_json(path: Path, options: Options) -> list[Document]:
+    return read_records(path, _records(path, options), options)
+
+
+JSON = Format(
+    (".json", ".jsonl", ".ndjson", ".jsonlines"),
+    re.compile(r'\s*\[?\s*{\s*".*?"\s*:').match,
+    _read_json,
+)
+PLAIN = Format((".txt",), lambda _: False, read_plain)
+TABLE = [
+    Format((), lambda start: start.lstrip().startswith(SIGNATURE), read_webanno),
+    JSON,
+    Format((".conll", ".iob", ".iob2", ".bio"), is_conll, read_conll),
+    Format(ENDINGS, lambda _: False, read_brat),
+    Format((".csv", ".tsv", ".xlsx"), is_table, read_table),
+    PLAIN,
+]
+
+
+def read_documents(path: Path, options: Options | None = None) -> list[Document]:
     """One document a line or task, in order. One that has no id gets its number."""
-    documents = _read(path, Options(text_field, labels_tag))
+    documents = _read(path, options or Options())
     if empty := [document.id for document in documents if not document.text.strip()]:
         log.warning(
             "%s: %d records have no text, the first with the id %s.", path, len(empty), empty[0]
@@ -46,52 +78,92 @@ def read_documents(
     return documents
 
 
-def read_opinions(
-    path: Path, *, text_field: str | None = None, labels_tag: str | None = None
-) -> list[tuple[str, list[Opinion]]]:
+def read_opinions(path: Path, options: Options) -> list[tuple[str, list[Opinion]]]:
     """Each text of a Label Studio export, with what each of its annotations says."""
-    _read(path, options := Options(text_field, labels_tag))
+    _read(path, options)
     if not options.opinions:
         raise EventscoutError(f"{path} is no Label Studio export, and so names no annotators.")
     return options.opinions
 
 
 def _read(path: Path, options: Options) -> list[Document]:
-    ending = ending_of(path)
-    if path.is_dir() or ending == ".ann":
-        return read_brat(path)
-    if ending == ".txt":
-        return [Document(id=str(number), text=line.rstrip()) for _, number, line in lines_of(path)]
-    if ending in (".conll", ".iob", ".bio"):
-        return read_conll(path)
-    if ending in (".csv", ".tsv"):
-        return read_table(path, tabs=ending == ".tsv", options=options)
-    if ending == ".json":
-        records = _items(path)
-    elif ending in (".jsonl", ".ndjson"):
-        records = [
-            r._replace(content=parse_json(path, r.content, r.number)) for r in lines_of(path)
-        ]
-    else:
+    if path.is_dir():
+        return _read_folder(path, options)
+    if (found := _format_of(path, options)) is None:
         raise EventscoutError(f"{path}: the name must end in {FORMATS}, with or without .gz.")
-    if any(is_task(record.content) for record in records):
-        return read_tasks(path, records, options)
-    if is_flat_export(records):
-        return read_flat(path, records, options)
-    return _corpus(path, records, options.text_field)
+    if found is PLAIN and any(path.with_suffix(own).exists() for own in ENDINGS):
+        log.warning(
+            "%s: the annotations beside it are not read: give their file, or the folder.", path
+        )
+    return found.read(path, options)
 
 
-def ending_of(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+def _format_of(path: Path, options: Options) -> Format | None:
+    ending = ending_of(path)
+    if ending in _TEXTUAL and not (options.text_per and ending == ".txt"):
+        start = read_text(path, options.encoding, 50_000)
+        if found := next((own for own in TABLE if own.is_in(start)), None):
+            return found
+    return next((own for own in TABLE if ending in own.endings), None)
 
 
-def _items(path: Path) -> list[Record]:
-    """The items of a JSON list, each with the line on which it starts."""
-    content = read_text(path)
+def _read_folder(folder: Path, options: Options) -> list[Document]:
+    """Standoff, if it has any. Otherwise every file, with each plain text as one."""
+    paths = sorted(
+        own
+        for own in folder.rglob("*")
+        if own.is_file() and not any(part.startswith(".") for part in own.relative_to(folder).parts)
+    )
+    if any(own.suffix in ENDINGS or own.name == INDEX for own in paths):
+        return read_brat(folder, options)
+    formats = {own: _format_of(own, options) for own in paths}
+    if unread := [own for own in paths if formats[own] is None]:
+        log.warning(
+            "%s: %d files are in no format that we read, such as %s.",
+            folder,
+            len(unread),
+            unread[0].name,
+        )
+    # A task's annotations may each be in a file of their own.
+    records = [r for own in paths if formats[own] is JSON for r in _records(own, options)]
+    documents = read_records(
+        folder, [r._replace(number=n) for n, r in enumerate(records, 1)], options
+    )
+    for path, found in formats.items():
+        name = path.relative_to(folder).with_suffix("").as_posix()
+        if found is PLAIN and options.text_per in (None, "file"):
+            documents.append(
+                Document(id=name, text=with_plain_breaks(read_text(path, options.encoding)))
+            )
+        elif found and found is not JSON:
+            documents += (
+                d.model_copy(update={"id": f"{name}-{d.id}"}) for d in found.read(path, options)
+            )
+    if not documents:
+        raise EventscoutError(
+            f"{folder} is a folder with no brat files (.txt and "
+            ".ann) in it, nor others that we read."
+        )
+    return documents
+
+
+def _records(path: Path, options: Options) -> list[Record]:
+    """JSON lines; or the items of a list, each with the line on which it starts; or one object."""
+    content, decoder = read_text(path, options.encoding), json.JSONDecoder()
+    is_lines = not content.strip() or ending_of(path) != ".json"
+    with suppress(ValueError, RecursionError):
+        first = (whole := content.strip())[: decoder.raw_decode(whole)[1]]
+        is_lines = first != whole and "\n" not in first
+    if is_lines:
+        return [
+            r._replace(content=parse_json(path, r.content, r.number))
+            for r in lines_of(path, options.encoding)
+        ]
     parsed = parse_json(path, content, 1)
     if not isinstance(parsed, list):
-        return [Record(str(path), 1, parsed)]
-    records, decoder, at, line, counted = [], json.JSONDecoder(), content.index("[") + 1, 1, 0
+        line = content.count("\n", 0, len(content) - len(content.lstrip())) + 1
+        return [Record(f"{path}, line {line}", 1, parsed)]
+    records, at, line, counted = [], content.index("[") + 1, 1, 0
     for number, item in enumerate(parsed, 1):
         at = next(_BETWEEN_ITEMS.finditer(content, at)).end()
         line, counted = line + content.count("\n", counted, at), at
@@ -106,9 +178,8 @@ def parse_json(path: Path, content: str, first_line: int) -> Any:
         if re.search(r"\\ud[89a-f]", content, re.IGNORECASE):
             json.dumps(parsed, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
-        hint = " (one record a line needs the ending .jsonl)" if error.msg == "Extra data" else ""
         raise EventscoutError(
-            f"{path}, line {first_line + error.lineno - 1}: not JSON: {error.msg}{hint}."
+            f"{path}, line {first_line + error.lineno - 1}: not JSON: {error.msg}."
         ) from None
     except UnicodeEncodeError:
         raise EventscoutError(
@@ -119,47 +190,3 @@ def parse_json(path: Path, content: str, first_line: int) -> Any:
             f"{path}, from line {first_line}: nested too deeply, or a number is too long."
         ) from None
     return parsed
-
-
-def _corpus(path: Path, records: Sequence[Record], text_field: str | None) -> list[Document]:
-    rows = [{"text": own} if isinstance(own, str) else own for _, _, own in records]
-    for record, row in zip(records, rows, strict=True):
-        if not isinstance(row, dict):
-            raise EventscoutError(f'{record.place}: expected an object such as {{"text": "..."}}.')
-    plain = [{k: v for k, v in row.items() if k != "id"} for row in rows if not is_article(row)]
-    # A field that is asked for may be meant for another file of the same command.
-    wanted = text_field if any(text_field in row or "text" not in row for row in plain) else None
-    known = not wanted and (not plain or any("text" in row for row in plain))
-    field = "text" if known else text_field_of(path, plain, wanted)
-    if all("events" not in row for row in plain) and (
-        foreign := [
-            k
-            for row in plain[:100]
-            for k in row
-            if k.lower() in ("events", "spans", "label", "entities")
-        ]
-    ):
-        log.warning(
-            "%s: the key %r is not read as labels, which go under `events`.", path, foreign[0]
-        )
-    documents: list[Document] = []
-    for (place, number, _), row in zip(records, rows, strict=True):
-        try:
-            if is_article(row):
-                documents += read_article(row)
-            else:
-                text = {"text": row[field]} if field in row else {}
-                documents.append(_tidy(Document.model_validate({"id": str(number)} | row | text)))
-        except IndexError:
-            raise EventscoutError(f"{place}: a trigger lies outside its sentence.") from None
-        except ValidationError as error:
-            raise EventscoutError(f"{place}: {problem_in(error)}.") from None
-    return documents
-
-
-def _tidy(document: Document) -> Document:
-    """A stray space around a type's name does not make another type."""
-    events = document.events and [
-        e.model_copy(update={"type": e.type.strip() or e.type}) for e in document.events
-    ]
-    return document.model_copy(update={"events": events})

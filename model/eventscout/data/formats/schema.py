@@ -10,8 +10,8 @@ from pydantic import ValidationError
 
 from eventscout.data.corpus import NEW_TYPE
 from eventscout.data.formats.fields import field_key
-from eventscout.data.formats.read import ending_of, parse_json
-from eventscout.data.formats.source import Record, lines_of, read_text
+from eventscout.data.formats.read import parse_json
+from eventscout.data.formats.source import Record, ending_of, lines_of, read_text
 from eventscout.data.formats.tables import rows_of
 from eventscout.data.names import name_key
 from eventscout.data.schema import EventType, Role, Schema
@@ -31,12 +31,12 @@ EXPORTED_KEYS = ("promoted", "mentions", "triggers")
 
 def read_schema(path: Path) -> Schema:
     content, ending = read_text(path), ending_of(path)
-    if ending == ".json" or content.lstrip().startswith("{"):
+    if ending == ".json" or re.match(r'\s*({|\[\s*["{])', content):
         records = _from_json(path, parse_json(path, content, 1))
     elif ending in (".csv", ".tsv") or re.search(r"\S *\t *\S", content):
         records = _from_table(rows_of(path, tabs=ending != ".csv", by_first_separator=True))
     else:
-        records = (line._replace(content={"name": line.content}) for line in lines_of(path))
+        records = _from_list(list(lines_of(path)))
     types: dict[str, EventType] = {}
     for place, _, fields in records:
         try:
@@ -50,6 +50,21 @@ def read_schema(path: Path) -> Schema:
     if not types:
         log.warning("%s names no type.", path)
     return Schema(types=tuple(types.values()))
+
+
+def _from_list(lines: list[Record]) -> Iterator[Record]:
+    """A Markdown list's headings and bullets are no part of it."""
+    is_parted = all(re.search(r"[,;]|: |^#", own.content) for own in lines)
+    for place, number, line in lines:
+        name = re.sub(r"^\s*([-*+•]|\d+[.)])\s+", "", line).strip()
+        if re.match(r"#+\s", name):
+            continue
+        if is_parted or name.count(",") > 1 or name.endswith(":"):
+            raise EventscoutError(
+                f"{place}: {name[:40]!r} is more than one name: put one on each line, or use a "
+                "table with the columns name and definition."
+            )
+        yield Record(place, number, {"name": name})
 
 
 def _from_json(path: Path, parsed: Any) -> Iterator[Record]:

@@ -1,44 +1,90 @@
-"""CSV and TSV: texts in a column, Label Studio's CSV export, or our own."""
+"""CSV, TSV and workbooks: texts in a column, Label Studio's CSV export, or mentions."""
 
 import csv
 import io
 import json
 import logging
 import re
-from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-
-from eventscout.data.corpus import LONGEST_TEXT, Document, Event
-from eventscout.data.formats.fields import field_key, is_prose, other_fields, text_field_of
+from eventscout.data.corpus import LONGEST_TEXT, Document
+from eventscout.data.formats.conll import are_tags
+from eventscout.data.formats.fields import (
+    field_key,
+    is_prose,
+    is_textual,
+    other_fields,
+    text_field_of,
+)
 from eventscout.data.formats.label_studio.flat_export import OWN_COLUMNS, is_flat_export, read_flat
-from eventscout.data.formats.source import Options, Record, read_text, with_plain_breaks
-from eventscout.data.formats.writers.text import COLUMNS, MORE_COLUMNS, STUDIO_ID, restored
+from eventscout.data.formats.mention_table import (
+    as_ours,
+    by_key,
+    columns_of_mentions,
+    read_mentions,
+)
+from eventscout.data.formats.records import read_records, warn_of_unread
+from eventscout.data.formats.source import Options, Record, ending_of, read_text, with_plain_breaks
+from eventscout.data.formats.writers.text import COLUMNS
 from eventscout.errors import EventscoutError
 
 log = logging.getLogger(__name__)
 
-_NAMES = TypeAdapter[list[str] | None](list[str] | None)
+TITLE_ROWS = 6
+_TEXT_NAMES = {"text", "sentence", "body", "content"}
 _QUOTED = re.compile(r'"([^"]|"")*"')
 
 
-def read_table(path: Path, *, tabs: bool, options: Options) -> list[Document]:
-    text_field = options.text_field
-    records = _records(rows_of(path, tabs=tabs), text_field)
+def is_table(start: str) -> bool:
+    """Whether one of its first rows names the columns, the text's among them."""
+    rows = (re.split("[,;\t]", line) for line in start.strip().splitlines()[:3])
+    return any(
+        len(own) > 1
+        and _is_header(own)
+        and {field_key(name.strip('"')) for name in own} & _TEXT_NAMES
+        for own in rows
+    )
+
+
+def read_table(path: Path, options: Options) -> list[Document]:
+    text_field, ending = options.text_field, ending_of(path)
+    if ending == ".xlsx":
+        rows = _sheet(path)
+    else:
+        rows = rows_of(path, options.encoding, tabs=ending != ".csv", titled=True)
+    records = _records(_below_title(rows, text_field), text_field)
     if not records:
         return []
     if set(COLUMNS) <= set(map(field_key, records[0].content)):
-        return _read_ours([r._replace(content=_by_key(r.content)) for r in records])
+        return read_mentions([r._replace(content=by_key(r.content)) for r in records])
     parsed = [
         r._replace(content={k: _cell(r.place, k, v) for k, v in r.content.items()}) for r in records
     ]
     if is_flat_export(parsed):
         return read_flat(path, parsed, options, loose_breaks=True)
-    field = text_field_of(path, [record.content for record in records], text_field)
+    if any(
+        isinstance(own, list) and not is_textual(own) for r in parsed for own in r.content.values()
+    ):
+        return read_records(
+            path,
+            [r._replace(content={k: v for k, v in r.content.items() if v != ""}) for r in parsed],
+            options,
+        )
+    contents, columns = [record.content for record in records], columns_of_mentions(records)
+    if any(are_tags([row[name].strip() for row in contents]) for name in contents[0]):
+        raise EventscoutError(
+            f"{path}: it has one token a row. Save the token and "
+            "its tag alone, with a tab between, "
+            "no header, and a blank line after each sentence."
+        )
+    others = [{k: v for k, v in row.items() if k not in columns.values()} for row in contents]
+    field = text_field_of(path, others, text_field)
+    warn_of_unread(path, ({k: v for k, v in row.items() if k != field} for row in others))
+    if columns:
+        return read_mentions(as_ours(records, columns, field))
     if not any(map(str.isalpha, "".join(record.content[field] for record in records[:1000]))):
         raise EventscoutError(f"{path}: the column {field!r} holds no words; see --text-field.")
     if not text_field and field_key(field) != "text":
@@ -53,12 +99,31 @@ def read_table(path: Path, *, tabs: bool, options: Options) -> list[Document]:
     ]
 
 
-def rows_of(path: Path, *, tabs: bool, by_first_separator: bool = False) -> list[Record]:
-    """Cut at the separator that the first line has most of, or that comes first in it."""
-    content, separators = read_text(path), ",;\t|"
+def rows_of(
+    path: Path,
+    encoding: str | None = None,
+    *,
+    tabs: bool,
+    by_first_separator: bool = False,
+    titled: bool = False,
+) -> list[Record]:
+    """Cut at the separator that the first line has most of, or that comes first in it.
+
+    If it may be `titled`, a later line that names the columns decides.
+    """
+    content, separators = read_text(path, encoding), ",;\t|"
     if hint := re.match(r'"?sep=(.)"?(?=[\r\n])', content, re.IGNORECASE):  # Excel's own line.
         content, separators = content[hint.end() :], hint[1]
     lines = [line for line in with_plain_breaks(content).split("\n") if line.strip()] or [""]
+    if (
+        titled
+        and not re.search(f"[{re.escape(separators)}]", lines[0])
+        and field_key(lines[0].strip('"')) not in _TEXT_NAMES
+    ):
+        cut = [re.split(f"[{re.escape(separators)}]", own) for own in lines[:TITLE_ROWS]]
+        lines = next(
+            (lines[n:] for n, own in enumerate(cut) if len(own) > 1 and _is_header(own)), lines
+        )
     header = re.sub('"[^"]*"', "", lines[0])
     if by_first_separator:
         separators = next((own for own in header if own in separators), separators)
@@ -70,6 +135,53 @@ def rows_of(path: Path, *, tabs: bool, by_first_separator: bool = False) -> list
     cells = (cell for line in lines for cell in line.split("\t") if cell.startswith('"'))
     is_bare = is_grid and not all(map(_QUOTED.fullmatch, cells))
     return _rows(path, content, separator, csv.QUOTE_NONE if is_bare else csv.QUOTE_MINIMAL)
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    """Names are short, end in no full stop, and are not padded as clauses are."""
+    names = [own.strip('"') for own in cells if own.strip()]
+    return all(
+        re.fullmatch(r"#|[^\W\d][\w./()-]*(?<!\.)( [\w/()-]+){0,2}", own.strip()) for own in names
+    ) and (not any(own.startswith(" ") for own in names) or "text" in map(field_key, names))
+
+
+def _below_title(rows: Sequence[Record], text_field: str | None) -> Sequence[Record]:
+    """A title is one filled cell, above a row that names several columns."""
+    for number, (place, _, cells) in enumerate(rows[:TITLE_ROWS]):
+        filled = [field_key(own) for own in cells if own.strip()]
+        if len(filled) > 1 and number and _is_header(cells):
+            log.warning(
+                "%s: this row names the columns, so those above it are taken for a title.", place
+            )
+            return rows[number:]
+        if len(filled) > 1 or {*filled} & {*_TEXT_NAMES, field_key(text_field or "text")}:
+            break
+    return rows
+
+
+def _sheet(path: Path) -> list[Record]:
+    from openpyxl import load_workbook
+
+    try:
+        with closing(load_workbook(path, read_only=True, data_only=True)) as book:
+            sheets = {
+                own.title: [
+                    ["" if v is None else str(v) for v in row]
+                    for row in own.iter_rows(values_only=True)
+                ]
+                for own in book.worksheets
+            }
+    except (
+        Exception
+    ) as error:  # What a damaged workbook raises depends on the part that is damaged.
+        raise EventscoutError(
+            f"Cannot read {path} as a workbook ({error}): save it again, or as CSV."
+        ) from None
+    filled = [name for name, rows in sheets.items() if any(map(any, rows))]
+    if len(filled) > 1:
+        log.warning("%s: only the sheet %r is read, and not %r.", path, *filled[:2])
+    rows = enumerate(sheets[filled[0]] if filled else (), 1)
+    return [Record(f"{path}, row {n}", n, cells) for n, cells in rows if any(map(str.strip, cells))]
 
 
 def _records(rows: Sequence[Record], text_field: str | None) -> list[Record]:
@@ -132,17 +244,9 @@ def _rows(path: Path, content: str, separator: str, quoting: Any) -> list[Record
     return rows
 
 
-def _by_key(row: dict[str, str]) -> dict[str, str]:
-    ours = (*COLUMNS, *MORE_COLUMNS)
-    return {
-        field_key(name) if field_key(name) in ours else restored(name): restored(cell)
-        for name, cell in row.items()
-    }
-
-
 def _cell(place: str, name: str, cell: str) -> Any:
     """Label Studio writes spans and paragraphs as JSON inside a cell."""
-    if re.match(r'\s*\[\s*{\s*"', cell):
+    if re.match(r'\s*\[\s*({\s*"|\[\d|\]\s*$)', cell):
         try:
             return json.loads(cell)
         except (ValueError, RecursionError):
@@ -150,64 +254,3 @@ def _cell(place: str, name: str, cell: str) -> Any:
                 f"{place}: the JSON under {name!r} is cut short or damaged."
             ) from None
     return cell.strip() if name in OWN_COLUMNS else cell
-
-
-def _read_ours(records: Sequence[Record]) -> list[Document]:
-    documents, by_task = [], defaultdict(list)
-    for record in records:
-        by_task[record.content["task"].strip(), record.content["text"]].append(record)
-    for (task, text), own in by_task.items():
-        rows = [record for record in own if record.content["type"].strip()]
-        for version in (with_plain_breaks(text), text):
-            events = [_event(row, version) for _, _, row in rows]
-            if all(events):
-                break
-        else:
-            raise EventscoutError(
-                f"{rows[events.index(None)].place}: the trigger, or an "
-                "argument, is not at its offsets."
-            )
-        found = [event for event in events if event]
-        row = own[0].content
-        others = {
-            k: v
-            for k, v in other_fields(row, "text").items()
-            if v and k not in (*COLUMNS, *MORE_COLUMNS)
-        }
-        if (name := row.get("id", "").strip() or task) != task:
-            others[STUDIO_ID] = int(task) if task.isdecimal() else task
-        documents.append(
-            Document(
-                id=name, text=version, events=found, complete_for=_complete_for(own[0]), **others
-            )
-        )
-    return documents
-
-
-def _complete_for(record: Record) -> list[str] | None:
-    if field_key(record.content["annotated"]) == "false":
-        return []
-    try:
-        return _NAMES.validate_json(record.content.get("complete_for", "").strip() or "null")
-    except ValidationError:
-        raise EventscoutError(
-            f'{record.place}: complete_for must be empty, or a list such as ["Attack"].'
-        ) from None
-
-
-def _event(row: dict[str, str], text: str) -> Event | None:
-    with suppress(ValueError, LookupError, TypeError):
-        roles = json.loads(row.get("arguments", "").strip() or "[]")
-        if any(
-            with_plain_breaks(text[own["start"] : own["end"]]) != with_plain_breaks(own.pop("text"))
-            for own in roles
-        ):
-            return None
-        event = Event(
-            type=row["type"].strip(), start=int(row["start"]), end=int(row["end"]), arguments=roles
-        )
-        quoted = with_plain_breaks(text[event.start : event.end]) == with_plain_breaks(
-            row["trigger"]
-        )
-        return event if quoted and event.start < event.end <= len(text) else None
-    return None

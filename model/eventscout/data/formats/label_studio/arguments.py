@@ -1,6 +1,6 @@
 """Roles in Label Studio's results: spans of other tags, linked to their trigger.
 
-A role is the label of the link or, failing that, of a span whose tag is named for arguments.
+A role is the label of the link or, failing that, of the span that it leads to.
 """
 
 import re
@@ -67,7 +67,7 @@ def read_spans(
     found: dict[str, set[Argument]] = defaultdict(set)
     for trigger, other, names in links:
         span = spans[other]
-        for role in filter(None, names or [span.type] * (other in roles)):
+        for role in filter(None, names or [span.type] * (other not in ids)):
             label = span.type if names else None
             found[trigger].add(Argument(role=role, label=label, start=span.start, end=span.end))
     ordered = {key: sorted(own, key=lambda a: (a.start, a.role)) for key, own in found.items()}

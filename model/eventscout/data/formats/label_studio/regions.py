@@ -15,6 +15,8 @@ NAMING_BOX = "eventscout_name"
 SOURCE_ID = "source_id"
 """In a task's meta: the id that it had in the file from which we imported it."""
 CONTROLS = ("Labels", "ParagraphLabels", "HyperTextLabels")
+_KEYS = (*map(str.lower, CONTROLS), "taxonomy", "choices")
+STEP = "\x1f"
 TRIGGER_TAG = re.compile("trigger|event", re.IGNORECASE)
 ROLE_TAG = re.compile("(?<![a-z])arg|argument|role|participant", re.IGNORECASE)
 
@@ -46,7 +48,18 @@ def region_of(item: Json) -> str:
 
 def labels_key(value: Json) -> str:
     """Each control keeps its labels under its own name."""
-    return next((key for key in map(str.lower, CONTROLS) if key in value), "labels")
+    return next((key for key in _KEYS if key in value), "labels")
+
+
+def labels_of(value: Json) -> list[str]:
+    """A taxonomy's path is one label, with STEP between its parts."""
+    found = value.get(labels_key(value)) or ()
+    return [STEP.join(map(str, own)) if isinstance(own, list) else own for own in found]
+
+
+def with_labels(value: Json, labels: Iterable[str], key: str | None = None) -> Json:
+    key = key or labels_key(value)
+    return value | {key: [own.split(STEP) if key == "taxonomy" else own for own in labels]}
 
 
 def values_in(result: Iterable[Json] | None, control: str | None = None) -> list[Json]:
@@ -77,8 +90,13 @@ def read_regions(
         cluster, made_in = (
             meta[k] if isinstance(meta.get(k), int) else None for k in ("cluster", "round")
         )
-        for stored in filter(None, item["value"].get(labels_key(item["value"])) or ()):
-            event = Event(type=labels.get(stored, stored), start=start, end=end, cluster=cluster)
+        for stored in filter(None, labels_of(item["value"])):
+            event = Event(
+                type=labels.get(stored, stored.replace(STEP, ".")),
+                start=start,
+                end=end,
+                cluster=cluster,
+            )
             typed = names.get(item.get("id"), "") if event.type == NEW_TYPE else ""
             by_hand = item.get("origin") in ("manual", "prediction-changed")
             regions.append(Region(region_of(item), event, typed, by_hand, made_in, misquote))
