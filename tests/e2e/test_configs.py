@@ -48,16 +48,11 @@ def test_a_taxonomy_is_learnt_shown_added_to_and_exported(stack, annotator):
         ends
         | {"from_name": "eventscout_name", "type": "textarea", "value": place | {"text": ["Quit"]}},
     ]
-    stack.call(
-        "POST",
-        f"tasks/{stack.task_with(project, 'minister')['id']}/annotations/",
-        {"result": named},
-    )
+    path = f"tasks/{stack.task_with(project, 'minister')['id']}/annotations/"
+    stack.call("POST", path, {"result": named})
     stack.settle(project)
     assert '<Choice value="Quit"' in stack.studio.project(project)["label_config"]
-    assert stack.task_with(project, "minister")["annotations"][0]["result"][0]["value"][
-        "taxonomy"
-    ] == [["Quit"]]
+    assert stack.call("GET", path)[0]["result"][0]["value"]["taxonomy"] == [["Quit"]]
     assert [[own["type"] for own in events] for events in exported(stack, project)] == [
         ["Attack"],
         ["Attack"],

@@ -50,7 +50,8 @@ def with_new_type(xml: str, control: str | None = None) -> str:
         '  <Header value="Should this be a type? Name it, and similar mentions follow." size="5"/>',
         f'  <TextArea name="{NAMING_BOX}" toName={quoteattr(config.target)} perRegion="true"',
         '    maxSubmissions="1" editable="true" rows="1" placeholder="A name (optional)"/>',
-        f'  <Header value="{NAMING_RULE}" size="6"/>',
+        f'  <Header value="{NAMING_RULE}" size="5"',
+        '    style="font-size: 12px; font-weight: normal"/>',
         "</View>",
     ]
     return _insert(xml, text.end, "".join(_line_break(xml, text) + line for line in lines))
