@@ -215,3 +215,10 @@ def test_lists_of_labels_and_headlines():
     with pytest.raises(EventscoutError, match="more than one name"):
         read_schema(CASES / "labels-commas.txt")
     assert languages_in(d.text for d in eventscout.read(CASES / "headlines.txt")) == ("en",)
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv"])
+def test_tokens_and_tags_from_a_spreadsheet_are_not_taken_for_texts(name, tmp_path):
+    (tmp_path / name).write_text((CASES / "bio.txt").read_text().replace("\t", ";"))
+    with pytest.raises(EventscoutError, match="tab between"):
+        eventscout.read(tmp_path / name)

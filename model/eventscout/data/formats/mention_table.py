@@ -97,7 +97,7 @@ def read_mentions(records: Sequence[Record]) -> list[Document]:
                 f"{rows[events.index(None)].place}: the trigger, or an "
                 "argument, is not at its offsets."
             )
-        found = [event for event in events if event]
+        found = list({repr(event): event for event in events if event}.values())
         row = own[0].content
         others = {
             k: v
