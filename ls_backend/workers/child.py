@@ -3,11 +3,16 @@
 import gc
 import logging
 import os
+import shutil
 import subprocess
 import sys
 import threading
 import time
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from filelock import FileLock
 
 from eventscout.errors import EventscoutError
 from ls_backend.logs import start_logging
@@ -30,9 +35,13 @@ def keep_child_running(settings: Settings, kind: str) -> threading.Thread:
         # Threads that spin while they wait would take the cores that Label Studio needs.
         environment = {"OMP_WAIT_POLICY": "PASSIVE"} | os.environ | settings.as_environment()
         while True:
-            with subprocess.Popen(
-                command, stdin=subprocess.PIPE, env=environment, process_group=0
-            ) as child:
+            with (
+                TemporaryDirectory(prefix="eventscout-") as folder,
+                FileLock(lock := Path(folder, "parent.lock")),
+                subprocess.Popen(
+                    [*command, lock], stdin=subprocess.DEVNULL, env=environment, process_group=0
+                ) as child,
+            ):
                 if code := child.wait():
                     log.error("The process for %s jobs ended (%d); restarting it", kind, code)
                     time.sleep(2)
@@ -42,9 +51,9 @@ def keep_child_running(settings: Settings, kind: str) -> threading.Thread:
     return thread
 
 
-def main(kind: str) -> None:
+def main(kind: str, parents_lock: Path) -> None:
     """It keeps its encoder from round to round. After a fine-tune it ends, to free the GPU."""
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=[parents_lock], daemon=True).start()
     settings = load_settings()
     start_logging(settings)
     if hasattr(os, "nice"):
@@ -73,14 +82,15 @@ def main(kind: str) -> None:
             time.sleep(2)
 
 
-def _exit_with_parent() -> None:
-    """The parent holds our standard input open, so it closes however the parent ends."""
-    os.read(sys.stdin.fileno(), 1)
+def _exit_with_parent(lock: Path) -> None:
+    """It is freed however the parent ends. Waiting on a pipe would hang NumPy on Windows."""
+    with FileLock(lock).acquire(poll_interval=0.2):
+        shutil.rmtree(lock.parent, ignore_errors=True)
     os._exit(0)
 
 
 if __name__ == "__main__":
     try:
-        main(sys.argv[1])
+        main(sys.argv[1], Path(sys.argv[2]))
     except EventscoutError as error:
         sys.exit(f"eventscout: {error}")

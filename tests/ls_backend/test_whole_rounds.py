@@ -141,7 +141,7 @@ def test_files_and_predictions_stop_growing_with_the_rounds(backend, monkeypatch
     run(backend)
     trained = rounds._train(backend.project, backend.models, looked_at(backend), lambda *_: None)
     monkeypatch.setattr(rounds, "_train", lambda *_: replace(trained))
-    monkeypatch.setattr(rounds, "follow_up", lambda *_: None)
+    monkeypatch.setattr(rounds, "follow_up", lambda *_, **__: None)
     monkeypatch.setattr("ls_backend.store.rounds.ROUNDS_KEPT", 2)
     for _ in range(24):
         run(backend, forced=True)

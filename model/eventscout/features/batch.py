@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 
 from torch import Tensor
 
@@ -28,8 +28,12 @@ class Featuriser:
 
     def stream(self, texts: Iterable[str]) -> Iterator[Vectors]:
         """In batches. The next is encoded while the caller works on this one."""
+        parts = chunks(texts, STREAMED_CHARACTERS)
+        if len(first := list(islice(parts, 2))) < 2:
+            yield from map(self, first)
+            return
         with ThreadPoolExecutor(1) as reader:
-            started = (reader.submit(self, chunk) for chunk in chunks(texts, STREAMED_CHARACTERS))
+            started = (reader.submit(self, chunk) for chunk in chain(first, parts))
             for current, _ in pairwise(chain(started, [None])):
                 assert current
                 yield current.result()

@@ -64,8 +64,7 @@ class Encoder:
     ) -> None:
         self.name, self.cache, self.device = name, cache, torch.device("cpu")
         may_be_int8 = arithmetic == "int8" or (arithmetic is None and best_device().type != "cuda")
-        known = Summary.read(name) if may_be_int8 else None
-        about = known or Summary.of(*self._pretrained)
+        about = (Summary.read(name) if may_be_int8 else None) or Summary.of(*self._pretrained)
         self._embeddings, self.fingerprint, self.work = (
             about.embeddings,
             about.fingerprint,
@@ -77,15 +76,15 @@ class Encoder:
         self._splitter.enable_truncation(about.longest)
 
         self._pieces_of: dict[str, list[int]] = {}
-        self.int8, self._is_faithful = None, bool(known)
+        self.int8, self._fidelity = None, about.fidelity
         if may_be_int8:
             self.int8 = self._quantised(required=arithmetic == "int8")
         self.arithmetic: Arithmetic = "int8" if self.int8 else "float32"
         if not self.int8:
             self.device = best_device()
             self.layers.to(self.device)
-        if self._is_faithful and not known:
-            about.write(name)
+        if self._fidelity != about.fidelity:
+            about._replace(fidelity=self._fidelity).write(name)
 
     @cached_property
     def _pretrained(self) -> tuple[Any, Layers]:
@@ -127,11 +126,11 @@ class Encoder:
                 ) from error
             log.warning("The encoder %s runs more slowly, in float32: %.100r", self.name, error)
             return None
-        if not self._is_faithful:
+        if self._fidelity is None:
             with torch.no_grad():
                 exact = self.layers(torch.tensor([long]))[0]
-            self._is_faithful = bool(torch.cosine_similarity(quick, exact).mean() >= LEAST_FIDELITY)
-        return int8 if required or self._is_faithful else None
+            self._fidelity = float(torch.cosine_similarity(quick, exact).mean())
+        return int8 if required or self._fidelity >= LEAST_FIDELITY else None
 
     def windows(self, texts: Sequence[str], tokens: Sequence[list[Range]]) -> list[Window]:
         return cut(self._splitter, texts, tokens)

@@ -77,6 +77,8 @@ class Summary(NamedTuple):
     context_width: int
     work: int
     """Its multiplications for each sub-word, which are about as many as its layers' weights."""
+    fidelity: float | None = None
+    """The mean cosine of its int8 vectors with its own, once that has been measured."""
 
     @classmethod
     def of(cls, tokenizer: Any, layers: Layers) -> "Summary":
