@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from eventscout.data.cluster import Cluster
 from eventscout.data.corpus import Document, Event
 from eventscout.data.schema import Schema
+from eventscout.data.tokens import chunks
 from eventscout.features.batch import Batch, Featuriser, Prediction
 from eventscout.features.encoder import Encoder
 from eventscout.induction.inducer import Inducer
@@ -60,8 +61,8 @@ class Pipeline:
         `revisions`, one for each text, may change its triggers before their arguments are sought.
         """
         waiting = iter(revisions)
-        for vectors in self.featuriser.stream(texts):
-            batch = Batch(vectors, for_annotators)
+        for chunk in chunks(texts):
+            batch = Batch(self.featuriser(chunk), for_annotators)
             self.find_triggers(batch)
             for prediction, revise in zip(batch.predictions, waiting, strict=False):
                 prediction.events = revise(prediction.events)
@@ -70,8 +71,8 @@ class Pipeline:
 
     def analyse(self, texts: Iterable[str]) -> Iterator[Prediction]:
         """The triggers that annotators would see, with all that lies behind them."""
-        for vectors in self.featuriser.stream(texts):
-            batch = Batch(vectors, for_annotators=True, in_full=True)
+        for chunk in chunks(texts):
+            batch = Batch(self.featuriser(chunk), for_annotators=True, in_full=True)
             self.find_triggers(batch)
             yield from batch.predictions
 
@@ -80,8 +81,8 @@ class Pipeline:
     ) -> Iterator[list[Event]]:
         """Each text's own events, with the model's arguments in place of theirs."""
         waiting = iter(documents)
-        for vectors in self.featuriser.stream(document.text for document in documents):
-            batch = Batch(vectors, for_annotators)
+        for chunk in chunks(document.text for document in documents):
+            batch = Batch(self.featuriser(chunk), for_annotators)
             for prediction, document in zip(batch.predictions, waiting, strict=False):
                 prediction.events = [
                     e.model_copy(update={"arguments": ()}) for e in document.events or ()

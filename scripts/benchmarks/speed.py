@@ -168,10 +168,11 @@ def updates(bench: Bench) -> None:
             like = stack.call(
                 "POST", "tasks/", {"project": project, "data": {"text": "So " + text}}
             )
-            event = Event(type=config.types[0], start=word.start() + 3, end=word.end() + 3)
+            now = labels_in(stack.call("GET", path := f"predictions/{prediction['id']}/")["result"])
+            other = next(own for own in config.types if own != now.get(word[0]))
+            event = Event(type=other, start=word.start() + 3, end=word.end() + 3)
             result, began = [span_result(event, "So " + text, config)], time.perf_counter()
             stack.call("POST", f"tasks/{like['id']}/annotations/", {"result": result})
-            path = f"predictions/{prediction['id']}/"
             eventually(
                 lambda: labels_in(stack.call("GET", path)["result"]).get(word[0]) == event.type,
                 60,

@@ -1,20 +1,15 @@
 """What passes down a pipeline: some texts' features, and what the components have found so far."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice, pairwise
 
 from torch import Tensor
 
 from eventscout.data.corpus import Event, Mention
-from eventscout.data.tokens import chunks
 from eventscout.features.encoder import Encoder
 from eventscout.features.space import Space, Vectors
 from eventscout.features.table import TokenTable
 from eventscout.hooks import Progress
-
-STREAMED_CHARACTERS = 50_000
 
 
 @dataclass
@@ -25,18 +20,6 @@ class Featuriser:
 
     def __call__(self, texts: Sequence[str], progress: Progress | None = None) -> Vectors:
         return Vectors(self.space, TokenTable(texts, self.encoder, self.languages, progress))
-
-    def stream(self, texts: Iterable[str]) -> Iterator[Vectors]:
-        """In batches. The next is encoded while the caller works on this one."""
-        parts = chunks(texts, STREAMED_CHARACTERS)
-        if len(first := list(islice(parts, 2))) < 2:
-            yield from map(self, first)
-            return
-        with ThreadPoolExecutor(1) as reader:
-            started = (reader.submit(self, chunk) for chunk in chain(first, parts))
-            for current, _ in pairwise(chain(started, [None])):
-                assert current
-                yield current.result()
 
     def word_vectors(self, words: Sequence[str]) -> Tensor:
         """Unit vectors, out of any context."""
