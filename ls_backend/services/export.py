@@ -53,11 +53,12 @@ def export_corpus(project: StoredProject, studio: Studio, *, new_type: bool = Fa
 
 def export_schema(project: StoredProject, studio: Studio, kind: str) -> str:
     """As JSON with counts, or as `guidelines` in Markdown."""
-    documents, _, records = export_corpus(project, studio)
     if kind == "guidelines":
+        _, records = read_now(project, studio, judged_only=True)
         return as_markdown(
             project.row.title, records.config, schema_of(records.config, records.state.types)
         )
+    documents, _, records = export_corpus(project, studio)
     about = {"project": project.row.title, "types": _types(records, documents)}
     return json.dumps(about, ensure_ascii=False, indent=2) + "\n"
 
